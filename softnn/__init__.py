@@ -1,0 +1,60 @@
+"""What a text is about, and in what proportions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from softnn.api.classifier import SoftClassifier, load
+    from softnn.clustering import FuzzyKMeans, fuzzy_kmeans
+    from softnn.core.errors import CheckpointError, InputError, SoftnnError
+    from softnn.data.example import load_example
+    from softnn.evaluation.compare import compare, score
+    from softnn.references.generate import generate_references
+    from softnn.text.corpus import Corpus
+    from softnn.topics import discover_topics, npmi
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that `import softnn` loads neither torch nor pandas.
+_HOMES = {
+    "CheckpointError": "core.errors",
+    "Corpus": "text.corpus",
+    "FuzzyKMeans": "clustering",
+    "InputError": "core.errors",
+    "SoftClassifier": "api.classifier",
+    "SoftnnError": "core.errors",
+    "compare": "evaluation.compare",
+    "discover_topics": "topics",
+    "fuzzy_kmeans": "clustering",
+    "generate_references": "references.generate",
+    "load": "api.classifier",
+    "load_example": "data.example",
+    "npmi": "topics",
+    "score": "evaluation.compare",
+}
+__all__ = [
+    "CheckpointError",
+    "Corpus",
+    "FuzzyKMeans",
+    "InputError",
+    "SoftClassifier",
+    "SoftnnError",
+    "compare",
+    "discover_topics",
+    "fuzzy_kmeans",
+    "generate_references",
+    "load",
+    "load_example",
+    "npmi",
+    "score",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'softnn' has no attribute {name!r}")
+    return getattr(import_module(f"softnn.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

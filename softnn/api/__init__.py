@@ -1,0 +1,1 @@
+"""The Python interface. It composes the parts below and computes nothing."""

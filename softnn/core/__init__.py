@@ -1,0 +1,1 @@
+"""Errors, devices, threads, the cache and atomic writes."""

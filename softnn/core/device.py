@@ -1,0 +1,20 @@
+"""Choosing where torch runs."""
+
+import torch
+
+from softnn.core.errors import InputError
+
+
+def resolve_device(name: str | torch.device = "auto") -> torch.device:
+    """`auto` is CUDA where there is a card, and otherwise the CPU."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    kind, _, number = str(name).partition(":")
+    if kind not in ("cpu", "cuda") or not (number or "0").isdigit():
+        raise InputError(f"device cannot be {name!r}. Choose from: auto, cpu, cuda, cuda:<number>.")
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        raise InputError(
+            f"device={name} was asked for, but torch sees {torch.cuda.device_count()} CUDA cards. "
+            "Use device=auto, or install a CUDA build of torch."
+        )
+    return torch.device(name)

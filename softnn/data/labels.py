@@ -1,0 +1,174 @@
+"""Labels in every form that people give them, as one table of targets."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softnn.core.arrays import Array, normalise_rows
+from softnn.core.errors import InputError, listing
+
+SHARE_PREFIX = "share_"
+MOST_LABELS = 1000
+_SUM_TOLERANCE = 0.051  # shares typed as 33%, 33%, 33% or rounded to one place
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """What is known of each document's shares."""
+
+    classes: list[Any]
+    shares: Array  # (n_docs, n_classes); a row of zeros has no label
+    is_list: Array  # (n_docs,) several labels in unknown proportions, held as equal shares
+
+    def __len__(self) -> int:
+        return len(self.shares)
+
+    @property
+    def labelled(self) -> Array:
+        return self.shares.any(axis=1)
+
+    @property
+    def single(self) -> Array:
+        """The class of each document that has exactly one, and -1 for the rest."""
+        return np.where((self.shares > 0).sum(axis=1) == 1, self.shares.argmax(axis=1), -1)
+
+    def take(self, docs: Array) -> "Targets":
+        return Targets(self.classes, self.shares[docs], self.is_list[docs])
+
+    def used(self) -> "Targets":
+        """Without the classes that no document has."""
+        kept = self.shares.any(axis=0)
+        classes = [name for name, keep in zip(self.classes, kept, strict=True) if keep]
+        return Targets(classes, self.shares[:, kept], self.is_list)
+
+    def over(self, classes: list[Any]) -> "Targets":
+        """The same targets with `classes` first, in that order; other classes follow."""
+        places = {label_key(name): place for place, name in enumerate(classes)}
+        others = [name for name in self.classes if label_key(name) not in places]
+        places |= {label_key(name): place for place, name in enumerate(others, len(classes))}
+        shares = np.zeros((len(self), len(places)), self.shares.dtype)
+        shares[:, [places[label_key(name)] for name in self.classes]] = self.shares
+        return Targets([*classes, *others], shares, self.is_list)
+
+
+def label_key(label: Any) -> str:
+    """Equal for spellings of one label: case, spacing, composed accents, `1` and `1.0`."""
+    key = " ".join(unicodedata.normalize("NFC", str(label)).casefold().split())
+    whole, dot, decimals = key.partition(".")
+    return whole if dot and whole.lstrip("-").isdigit() and decimals == "0" else key
+
+
+def as_targets(labels: Any) -> Targets:
+    """Read labels, by position.
+
+    Each row may be a label, a list of labels, a mapping from label to share, or missing.
+    A table or a two-dimensional array of numbers holds a column of shares for each label.
+    """
+    if isinstance(labels, Targets):
+        return labels
+    if isinstance(labels, str | bytes | Mapping | set) or not isinstance(labels, Iterable):
+        raise InputError(f"Expected one label for each text, not a {type(labels).__name__}.")
+    if hasattr(labels, "toarray"):
+        labels = labels.toarray()
+    if getattr(labels, "ndim", 1) == 2:
+        return _from_table(pd.DataFrame(labels))
+    rows = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+    if rows and all(map(_is_row_of_shares, rows)):
+        return _from_table(pd.DataFrame(rows))
+    return _from_rows(rows)
+
+
+def _is_row_of_shares(row: Any) -> bool:
+    return isinstance(row, list | tuple | np.ndarray) and any(
+        isinstance(value, float) and 0 <= value < 1 for value in row
+    )
+
+
+def _from_rows(rows: list[Any]) -> Targets:
+    docs, names, values = [], [], []
+    is_list = np.zeros(len(rows), bool)
+    for doc, row in enumerate(rows):
+        is_list[doc] = isinstance(row, list | tuple | set | frozenset | np.ndarray)
+        cell = row if isinstance(row, Mapping) else dict.fromkeys(row if is_list[doc] else [row], 1)
+        for name, value in cell.items():
+            if name.strip() if isinstance(name, str) else not pd.isna(name):
+                docs.append(doc)
+                names.append(name)
+                values.append(value)
+    classes, places = _merge_spellings(Counter(names))
+    shares = np.zeros((len(rows), len(classes)))
+    shares[docs, [places[name] for name in names]] = _as_numbers(pd.Series(values, dtype=object))
+    shares[is_list] = normalise_rows(shares[is_list])
+    return Targets(classes, _checked(shares), is_list & ((shares > 0).sum(axis=1) > 1))
+
+
+def _merge_spellings(counts: Counter[Any]) -> tuple[list[Any], dict[Any, int]]:
+    """The sorted classes, each in its commonest spelling, and the place of every spelling."""
+    spelling: dict[str, Any] = {}
+    for name, _ in counts.most_common():
+        spelling.setdefault(label_key(name), name.item() if isinstance(name, np.generic) else name)
+    if len(spelling) > MOST_LABELS:
+        raise InputError(
+            f"There are {len(spelling):,} different labels ({listing(spelling.values(), 3)}), and "
+            f"the limit is {MOST_LABELS:,}. Check that this is the label column, or merge labels."
+        )
+    if not all(isinstance(name, Real) for name in spelling.values()):
+        spelling = {
+            key: unicodedata.normalize("NFC", str(name).strip()) for key, name in spelling.items()
+        }
+    keys = sorted(spelling, key=spelling.__getitem__)
+    places = {key: place for place, key in enumerate(keys)}
+    return [spelling[key] for key in keys], {name: places[label_key(name)] for name in counts}
+
+
+def share_columns(columns: Iterable[Any]) -> list[str]:
+    return [name for name in columns if isinstance(name, str) and name.startswith(SHARE_PREFIX)]
+
+
+def _from_table(table: pd.DataFrame) -> Targets:
+    prefixed = share_columns(table.columns)
+    if table.shape[1] == 1 and not prefixed:
+        return _from_rows(table.iloc[:, 0].tolist())
+    columns = prefixed or table.columns.tolist()
+    names = [name.removeprefix(SHARE_PREFIX) for name in prefixed] or columns
+    classes, places = _merge_spellings(Counter(names))
+    shares = np.zeros((len(table), len(classes)))
+    for column, name in zip(columns, names, strict=True):
+        shares[:, places[name]] += _as_numbers(table[column])
+    is_list = np.isin(shares, (0, 1)).all(axis=1) & (shares.sum(axis=1) > 1)  # ticks, not shares
+    shares[is_list] = normalise_rows(shares[is_list])
+    return Targets(classes, _checked(shares), is_list)
+
+
+def _as_numbers(column: pd.Series) -> Array:
+    """Shares as typed: `0.25`, `0,25` or `25%`. An empty cell is 0."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.fillna(0).to_numpy(float)
+    typed = column.fillna("").astype(str).str.strip().replace("", "0")
+    numbers = pd.to_numeric(typed.str.rstrip("% \xa0").str.replace(",", "."), errors="coerce")
+    if numbers.isna().any():
+        row = int(numbers.isna().to_numpy().argmax())
+        where = f" in {column.name!r}, row {row + 1}," if column.name is not None else ""
+        raise InputError(
+            f"The share {typed.iloc[row]!r}{where} is not a number. Write it as 0.25, 0,25 or 25%."
+        )
+    return numbers.to_numpy(float) / np.where(typed.str.endswith("%"), 100, 1)
+
+
+def _checked(shares: Array) -> Array:
+    totals = shares.sum(axis=1)
+    whole = (abs(totals - 1) <= _SUM_TOLERANCE) | (abs(totals / 100 - 1) <= _SUM_TOLERANCE)
+    wrong = (shares < 0).any(axis=1) | ~(whole | (totals == 0))
+    if wrong.any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"The shares of row {row + 1} are {listing(shares[row][shares[row] != 0].round(3), 6)}."
+            " Shares cannot be negative, and a row's must sum to 1 (or 100%)."
+        )
+    return normalise_rows(shares)

@@ -1,0 +1,1 @@
+"""Measures of predicted shares, on arrays."""

@@ -1,0 +1,1 @@
+"""Models that turn a Corpus into shares; confidence; checkpoints."""

@@ -1,0 +1,1 @@
+"""One command, from its config to its output."""

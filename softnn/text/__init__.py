@@ -1,0 +1,1 @@
+"""The only tokeniser: it builds a Corpus."""

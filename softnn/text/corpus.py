@@ -1,0 +1,177 @@
+"""Texts, cut once into sentences and words."""
+
+from collections.abc import Iterable, Sized
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from softnn.core.arrays import Array, normalise_rows, offsets_of, owners, take_rows
+from softnn.core.errors import InputError
+from softnn.text.language import resolve_language
+from softnn.text.tokenise import tokenise
+
+LONGEST_TEXT = 50_000_000  # characters
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Documents hold sentences, and sentences hold tokens. A blank document has no sentence.
+
+    Build one with `Corpus.from_texts` to tokenise once for several calls.
+    """
+
+    texts: list[str]
+    language: str
+    vocabulary: list[str]  # lower-case words as they are spelt
+    word_hashes: Array  # (n_words,) uint64; the same for a word in every corpus
+    tokens: Array  # (n_tokens,) int32, places in `vocabulary`
+    token_offsets: Array  # (n_sentences + 1,) where each sentence's tokens start
+    sentence_offsets: Array  # (n_docs + 1,) where each document's sentences start
+    spans: Array  # (n_sentences, 2) start and end, in characters of the document
+    word_counts: Array  # (n_sentences,) the words that shares are fractions of
+    continues: Array  # (n_sentences,) True for a clause that carries on the sentence before
+
+    @classmethod
+    def from_texts(cls, texts: "Texts", language: str = "auto") -> "Corpus":
+        """Tokenise `texts`, which are taken by position. A Corpus is returned as it is."""
+        if isinstance(texts, Corpus):
+            return texts
+        strings = as_strings(texts)
+        language = resolve_language(language, strings)
+        found = tokenise(strings, language)
+        return cls(
+            strings,
+            language,
+            found.vocabulary,
+            found.word_hashes,
+            found.tokens,
+            offsets_of(found.tokens_per_sentence),
+            offsets_of(found.sentences_per_text),
+            found.spans,
+            found.word_counts,
+            found.continues,
+        )
+
+    def __len__(self) -> int:
+        return len(self.sentence_offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} texts, {self.n_sentences:,} sentences, {self.language}>"
+
+    @property
+    def n_sentences(self) -> int:
+        return len(self.word_counts)
+
+    @cached_property
+    def sentence_docs(self) -> Array:
+        """The document of each sentence."""
+        return owners(self.sentence_offsets)
+
+    @property
+    def doc_token_offsets(self) -> Array:
+        return self.token_offsets[self.sentence_offsets]
+
+    @property
+    def has_text(self) -> Array:
+        return np.diff(self.sentence_offsets) > 0
+
+    def sentence_texts(self, sentences: Array | None = None) -> list[str]:
+        chosen = slice(None) if sentences is None else sentences
+        docs, spans = self.sentence_docs[chosen].tolist(), self.spans[chosen].tolist()
+        return [self.texts[doc][start:end] for doc, (start, end) in zip(docs, spans, strict=True)]
+
+    def whole_sentences(self) -> tuple[Array, Array]:
+        """The first clause of each sentence as it was written, and the same as offsets."""
+        firsts = np.flatnonzero(~self.continues)
+        return firsts, np.append(firsts, self.n_sentences)
+
+    def take(self, docs: Array) -> "Corpus":
+        """The given documents (places or a mask), with the vocabulary unchanged."""
+        docs = np.arange(len(self))[docs]
+        sentences, sentence_offsets = take_rows(self.sentence_offsets, docs)
+        texts = [self.texts[doc] for doc in docs.tolist()]
+        return replace(self.regroup(sentences, sentence_offsets), texts=texts)
+
+    def regroup(self, sentences: Array, sentence_offsets: Array) -> "Corpus":
+        """New documents made of the given sentences. They have tokens, but no `texts`."""
+        tokens, token_offsets = take_rows(self.token_offsets, sentences)
+        return replace(
+            self,
+            texts=[],
+            tokens=self.tokens[tokens],
+            token_offsets=token_offsets,
+            sentence_offsets=sentence_offsets,
+            spans=self.spans[sentences],
+            word_counts=self.word_counts[sentences],
+            continues=self.continues[sentences],
+        )
+
+    def counts(self, unit: Literal["document", "sentence"] = "document") -> sparse.csr_array:
+        """How often each word stands in each unit: float32 of shape (n_units, n_words)."""
+        offsets = self.token_offsets if unit == "sentence" else self.doc_token_offsets
+        return count_matrix(self.tokens, offsets, len(self.vocabulary))
+
+    def document_shares(self, sentence_shares: Array) -> Array:
+        """The word-weighted mean over each document's sentences; zeros where there are none."""
+        weights = sparse.csr_array(
+            (self.word_counts, np.arange(self.n_sentences), self.sentence_offsets),
+            shape=(len(self), self.n_sentences),
+        )
+        return normalise_rows((weights @ sentence_shares).astype(np.float64))
+
+
+Texts = Iterable[Any] | Corpus
+
+
+def count_matrix(ids: Array, offsets: Array, n_columns: int) -> sparse.csr_array:
+    """Count the ids of each row. Negative ids are passed over."""
+    kept = ids >= 0
+    matrix = sparse.csr_array(
+        (np.ones(kept.sum(), np.float32), ids[kept], offsets_of(kept)[offsets].astype(np.int32)),
+        shape=(len(offsets) - 1, n_columns),
+    )
+    matrix.sum_duplicates()
+    return matrix
+
+
+def as_strings(texts: Texts) -> list[str]:
+    """One string for each row, by position. A missing value is an empty text."""
+    if isinstance(texts, Corpus):
+        return texts.texts
+    if isinstance(texts, str | bytes | dict | set) or not isinstance(texts, Iterable):
+        raise InputError(
+            f"Expected a list of texts, but got one {type(texts).__name__}. For one text: [text]."
+        )
+    if getattr(texts, "ndim", 1) == 2:
+        table = np.asarray(texts, dtype=object)
+        if table.shape[1] != 1:
+            raise InputError(
+                f"Expected one column of texts, but got {table.shape[1]}. "
+                "Pass only the text column, such as table['text']."
+            )
+        texts = table[:, 0]
+    rows = texts.tolist() if hasattr(texts, "tolist") else texts
+    strings = [text if type(text) is str else _as_string(text) for text in rows]
+    if max(map(len, strings), default=0) > LONGEST_TEXT:
+        raise InputError(
+            f"A text is longer than the limit of {LONGEST_TEXT:,} characters. Split it into parts."
+        )
+    return strings
+
+
+def _as_string(value: Any) -> str:
+    if isinstance(value, bytes) or not (value is None or pd.api.types.is_scalar(value)):
+        raise InputError(f"Each text must be a string, but one is of type {type(value).__name__}.")
+    return "" if pd.isna(value) else str(value)
+
+
+def check_same_length(texts: Sized, labels: Sized) -> None:
+    if len(texts) != len(labels):
+        raise InputError(
+            f"There are {len(texts):,} texts but {len(labels):,} labels. Give one for each text; "
+            "None stands for a text with no label."
+        )

@@ -1,0 +1,71 @@
+"""What depends on the language: its detection, abbreviations, stop words and stems."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import sentencex
+import Stemmer
+
+from softnn.core.errors import InputError
+
+# What is left of "don't" and "we've" once the apostrophe has cut them.
+_ENGLISH_CONTRACTIONS = (
+    "aren couldn d didn doesn don hadn hasn haven isn ll m mustn s shouldn t ve wasn weren won "
+    "wouldn did does doing having just"
+)
+# scikit-learn lists these, but they name what many texts are about.
+_ENGLISH_CONTENT = "amount bill call computer fire interest system"
+_ORDINALS_END_IN_A_DOT = frozenset({"cs", "da", "de", "et", "fi", "hr", "hu", "no", "sk", "sl"})
+
+
+def resolve_language(language: str, texts: Sequence[str]) -> str:
+    """Check a language code, or for `auto` detect it from a sample spread over the texts."""
+    if language != "auto":
+        if not (isinstance(language, str) and len(language) == 2 and language.isalpha()):
+            raise InputError(
+                f"The language cannot be {language!r}. "
+                "Give a two-letter code such as en, de or fr, or auto."
+            )
+        return language.lower()
+    import py3langid
+
+    filled = [text for text in texts if text.strip()]
+    sample = [text[:300].lower() for text in filled[:: len(filled) // 200 + 1]]
+    # Ten texts to a vote: short ones alone are often misjudged.
+    votes = Counter(
+        py3langid.classify(" ".join(sample[at : at + 10]).encode(errors="ignore"))[0]
+        for at in range(0, len(sample), 10)
+    )
+    return next((code for code, _ in votes.most_common() if len(code) == 2), "en")
+
+
+@lru_cache(maxsize=1 << 16)
+def is_abbreviation(word: str, language: str) -> bool:
+    """Whether a full stop after this lower-case word leaves the sentence open."""
+    if word.isdigit():
+        return len(word) <= 2 and language in _ORDINALS_END_IN_A_DOT
+    if len(word) == 1:
+        return word.isascii()
+    return len(sentencex.segment(language, f"So {word}. Xeno so")) == 1
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    if language == "en":  # stopwordsiso's English list also drops "problem", "order" and "net"
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        listed = ENGLISH_STOP_WORDS | set(_ENGLISH_CONTRACTIONS.split())
+        return frozenset(listed - set(_ENGLISH_CONTENT.split()))
+    import stopwordsiso
+
+    return frozenset(stopwordsiso.stopwords(language))
+
+
+def stems(words: list[str], language: str) -> list[str]:
+    """Snowball stems, or the words themselves in a language that has no stemmer."""
+    try:
+        stemmer = Stemmer.Stemmer(language, 0)  # not shared: a stemmer is not thread-safe
+    except KeyError:
+        return words
+    return stemmer.stemWords(words)
