@@ -1,12 +1,29 @@
 """Choosing where torch runs."""
 
-import torch
+from functools import cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING
 
 from softnn.core.errors import InputError
 
+if TYPE_CHECKING:
+    import torch
 
-def resolve_device(name: str | torch.device = "auto") -> torch.device:
+
+@cache
+def _is_cpu_build() -> bool:
+    return version("torch").endswith("+cpu")
+
+
+def may_be_cuda(name: "str | torch.device") -> bool:
+    """False where the answer is known to be the CPU without the seconds that torch takes to load."""
+    return not (str(name) == "cpu" or (name == "auto" and _is_cpu_build()))
+
+
+def resolve_device(name: "str | torch.device" = "auto") -> "torch.device":
     """`auto` is CUDA where there is a card, and otherwise the CPU."""
+    import torch
+
     if name == "auto":
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
     kind, _, number = str(name).partition(":")

@@ -16,3 +16,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     with suppress(RuntimeError):  # no folder is writable, so each process compiles anew
         compiled.enable_caching()
     return compiled
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A piece of a kernel. It is compiled into each caller, and may not allocate."""
+    return njit(fastmath=_FAST_MATH, error_model="numpy", forceinline=True, _nrt=False)(function)

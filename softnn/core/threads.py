@@ -8,6 +8,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_WORK_OF_A_PART = 2_000_000
+_MOST_PARTS = 16
+
 
 def n_threads() -> int:
     """The cores that this process may use, or `OMP_NUM_THREADS` where that is set."""
@@ -28,3 +31,12 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> li
         return list(pool.map(function, items))
     finally:
         pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the queue
+
+
+def spread(n_items: int, work: int) -> list[slice]:
+    """Cut items into parts that are worth a thread, given the `work` of all in simple operations.
+
+    The parts do not depend on the number of threads, so neither do sums over them.
+    """
+    n_parts = max(1, min(n_items, _MOST_PARTS, work // _WORK_OF_A_PART))
+    return [slice(n_items * p // n_parts, n_items * (p + 1) // n_parts) for p in range(n_parts)]

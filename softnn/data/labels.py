@@ -127,6 +127,10 @@ def _merge_spellings(counts: Counter[Any]) -> tuple[list[Any], dict[Any, int]]:
     return [spelling[key] for key in keys], {name: places[label_key(name)] for name in counts}
 
 
+def share_table(shares: Array, classes: Iterable[Any]) -> pd.DataFrame:
+    return pd.DataFrame(shares, columns=[f"{SHARE_PREFIX}{name}" for name in classes])
+
+
 def share_columns(columns: Iterable[Any]) -> list[str]:
     return [name for name in columns if isinstance(name, str) and name.startswith(SHARE_PREFIX)]
 

@@ -10,7 +10,7 @@ import regex
 
 from softnn.core.arrays import Array, offsets_of
 from softnn.core.errors import InputError, check_choice, check_count, listing
-from softnn.data.labels import SHARE_PREFIX, Targets, as_targets, label_key
+from softnn.data.labels import Targets, as_targets, label_key, share_table
 from softnn.references.mixtures import Mixtures, Pool, draw_as_in_paper, draw_mixtures
 from softnn.text.corpus import Corpus, Texts, as_strings, check_same_length
 
@@ -68,7 +68,7 @@ def generate_references(
     check_same_length(corpus, targets)
     doc_topics = _chosen_topics(targets, topics)
     if isinstance(corpus, Corpus):
-        sentences = _whole_sentences(corpus, doc_topics)
+        sentences = _whole_sentences(corpus.join_clauses(), doc_topics)
     else:
         sentences = _phrases(corpus, doc_topics)
 
@@ -91,8 +91,7 @@ def generate_references(
         )
     as_drawn = truth == "drawn" or (truth == "auto" and kind == "paper")
     shares = mixtures.drawn.toarray() if as_drawn else mixtures.realised(sentences.word_counts)
-    columns = pd.DataFrame(shares, columns=[f"{SHARE_PREFIX}{name}" for name in names])
-    return pd.concat([_write_out(mixtures, sentences), columns], axis=1)
+    return pd.concat([_write_out(mixtures, sentences), share_table(shares, names)], axis=1)
 
 
 def check_reference_options(
@@ -113,7 +112,9 @@ def _chosen_topics(targets: Targets, topics: Sequence[Any] | None) -> Array:
     places = {label_key(name): place for place, name in enumerate(targets.classes)}
     for name in topics:
         if label_key(name) not in places:
-            raise InputError(f"No text has the label {name!r}. They have: {listing(targets.classes)}.")
+            raise InputError(
+                f"No text has the label {name!r}. They have: {listing(targets.classes)}."
+            )
     chosen = np.isin(targets.single, [places[label_key(name)] for name in topics])
     return np.where(chosen, targets.single, -1)
 
@@ -136,21 +137,14 @@ def _check_topics(usable: list[Any], asked: Sequence[Any] | None, size: int) -> 
 
 
 def _whole_sentences(corpus: Corpus, doc_topics: Array) -> _Sentences:
-    """Sentences with their clauses joined again, each on one line and ending in a stop."""
-    firsts, offsets = corpus.whole_sentences()
-    docs = corpus.sentence_docs[firsts]
-    words = np.diff(np.r_[0, corpus.word_counts.cumsum(dtype=float)][offsets])
-    long_enough = np.diff(corpus.token_offsets[offsets]) >= _LEAST_WORDS
+    """Each sentence on one line, and ending in a stop."""
+    docs, long_enough = corpus.sentence_docs, np.diff(corpus.token_offsets) >= _LEAST_WORDS
     # A text made only of short remarks keeps them.
     has_long = np.bincount(docs, long_enough, len(corpus)) > 0
     kept = (doc_topics[docs] >= 0) & (long_enough | ~has_long[docs])
-    starts, ends = corpus.spans[firsts[kept], 0], corpus.spans[offsets[1:][kept] - 1, 1]
-    lines = (
-        " ".join(corpus.texts[doc][start:end].split())
-        for doc, start, end in zip(docs[kept].tolist(), starts.tolist(), ends.tolist(), strict=True)
-    )
+    lines = (" ".join(text.split()) for text in corpus.sentence_texts(kept))
     texts = [line if _ENDS_A_SENTENCE.search(line[-4:]) else f"{line}." for line in lines]
-    return _Sentences(texts, docs[kept], words[kept])
+    return _Sentences(texts, docs[kept], corpus.word_counts[kept])
 
 
 def _phrases(texts: list[str], doc_topics: Array) -> _Sentences:

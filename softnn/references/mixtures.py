@@ -47,7 +47,8 @@ def draw_mixtures(
     """Mix 1 to `max_topics` topics in Dirichlet proportions, about `lengths` sentences each.
 
     With `passages`, each topic is a run of consecutive sentences from one document. Without,
-    each sentence is drawn on its own and they are shuffled.
+    each sentence is drawn on its own and they are shuffled. A topic with more weight is drawn
+    more often, and gets more of a mixture.
     """
     weights = (np.bincount(pool.doc_topics, minlength=pool.n_topics) > 0).astype(float)
     weights *= 1 if topic_weights is None else topic_weights
@@ -55,7 +56,9 @@ def draw_mixtures(
     part_offsets = offsets_of(widths)
     mixture = owners(part_offsets)
     topics = _distinct_topics(weights, widths, rng)
-    proportions = np.maximum(rng.gamma(concentration, size=len(topics)), 1e-12)
+    proportions = (
+        np.maximum(rng.gamma(concentration, size=len(topics)), 1e-12) * weights[topics] ** 0.5
+    )
     proportions /= np.bincount(mixture, proportions)[mixture]
     counts = np.maximum(1, np.rint(proportions * lengths[mixture])).astype(np.int64)
 

@@ -84,10 +84,18 @@ class Corpus:
         docs, spans = self.sentence_docs[chosen].tolist(), self.spans[chosen].tolist()
         return [self.texts[doc][start:end] for doc, (start, end) in zip(docs, spans, strict=True)]
 
-    def whole_sentences(self) -> tuple[Array, Array]:
-        """The first clause of each sentence as it was written, and the same as offsets."""
-        firsts = np.flatnonzero(~self.continues)
-        return firsts, np.append(firsts, self.n_sentences)
+    def join_clauses(self) -> "Corpus":
+        """The same texts, with sentences as they were written."""
+        offsets = np.append(np.flatnonzero(~self.continues), self.n_sentences)
+        words = np.append(0, self.word_counts.cumsum(dtype=float))
+        return replace(
+            self,
+            token_offsets=self.token_offsets[offsets],
+            sentence_offsets=np.searchsorted(offsets, self.sentence_offsets),
+            spans=np.stack([self.spans[offsets[:-1], 0], self.spans[offsets[1:] - 1, 1]], axis=1),
+            word_counts=np.diff(words[offsets]).astype(np.float32),
+            continues=self.continues[offsets[:-1]],
+        )
 
     def take(self, docs: Array) -> "Corpus":
         """The given documents (places or a mask), with the vocabulary unchanged."""

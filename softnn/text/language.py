@@ -9,10 +9,10 @@ import Stemmer
 
 from softnn.core.errors import InputError
 
-# What is left of "don't" and "we've" once the apostrophe has cut them.
-_ENGLISH_CONTRACTIONS = (
+# What the apostrophe leaves of "don't" and "we've", and filler that scikit-learn does not list.
+_ENGLISH_FILLER = (
     "aren couldn d didn doesn don hadn hasn haven isn ll m mustn s shouldn t ve wasn weren won "
-    "wouldn did does doing having just"
+    "wouldn did does doing having just like really said say says going got"
 )
 # scikit-learn lists these, but they name what many texts are about.
 _ENGLISH_CONTENT = "amount bill call computer fire interest system"
@@ -55,7 +55,7 @@ def stop_words(language: str) -> frozenset[str]:
     if language == "en":  # stopwordsiso's English list also drops "problem", "order" and "net"
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-        listed = ENGLISH_STOP_WORDS | set(_ENGLISH_CONTRACTIONS.split())
+        listed = ENGLISH_STOP_WORDS | set(_ENGLISH_FILLER.split())
         return frozenset(listed - set(_ENGLISH_CONTENT.split()))
     import stopwordsiso
 

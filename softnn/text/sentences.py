@@ -82,7 +82,9 @@ def _gap(
         lower_case_next = following == CAPITAL and kinds[codes[end + 1]] == LETTER
         if (before == LETTER and lower_case_next) or following >= KATAKANA:
             cut, place = _SENTENCE, end
-    elif cut == _NO_CUT and before >= MARK and following == UNSPACED and kinds[codes[start]] == SPACE:
+    elif (
+        cut == _NO_CUT and before >= MARK and following == UNSPACED and kinds[codes[start]] == SPACE
+    ):
         cut, place = _CLAUSE, start  # Thai marks its clauses with a space
     return cut, place, line_start
 

@@ -30,11 +30,8 @@ class Tokenised(NamedTuple):
 
 def tokenise(texts: list[str], language: str) -> Tokenised:
     """Words are numbered in order of appearance, so the result does not depend on the threads."""
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + 1
-    runs = batches(offsets_of(lengths), _CHARACTERS_AT_A_TIME) or [(0, 0)]
-    parts = map_threads(
-        lambda run: _tokenise_part(texts[slice(*run)], lengths[slice(*run)], language), runs
-    )
+    runs = batches(offsets_of(_spaced_lengths(texts)), _CHARACTERS_AT_A_TIME) or [(0, 0)]
+    parts = map_threads(lambda run: _tokenise_part(texts[slice(*run)], language), runs)
     if len(parts) == 1:
         return parts[0]
     ids, hashes = pd.factorize(np.concatenate([part.word_hashes for part in parts]))
@@ -49,35 +46,50 @@ def tokenise(texts: list[str], language: str) -> Tokenised:
     )
 
 
-def _tokenise_part(texts: list[str], lengths: Array, language: str) -> Tokenised:
-    joined = " ".join([*texts, " "])
-    codes, kinds, lower = encode(joined)
+def hash_tokens(texts: list[str]) -> tuple[Array, Array, Array]:
+    """Words without sentences: the distinct hashes, the tokens, and each text's first token."""
+    codes, kinds, lower = encode(" ".join([*texts, " "]))
+    starts, _, _, hashes, tokens = _read_words(codes, kinds, lower)
+    return hashes, tokens, np.searchsorted(starts, offsets_of(_spaced_lengths(texts)))
+
+
+def _spaced_lengths(texts: list[str]) -> Array:
+    return np.fromiter(map(len, texts), np.int64, len(texts)) + 1
+
+
+def _read_words(
+    codes: Array, kinds: Array, lower: Array
+) -> tuple[Array, Array, list[str], Array, Array]:
     starts, ends = find_words(codes, kinds)
     tokens, hashes = pd.factorize(hash_spans(codes, lower, starts, ends), size_hint=len(ends) // 8)
     first = _first_places(tokens)
     spelling = spell(codes, lower, starts[first], ends[first]).tobytes().decode("utf-32-le")
     words = spelling.split()
+    if not spelling.isascii():
+        words, hashes, tokens = _merge_spellings(words, tokens)
+    return starts, ends, words, hashes, tokens.astype(np.int32)
 
+
+def _tokenise_part(texts: list[str], language: str) -> Tokenised:
+    codes, kinds, lower = encode(" ".join([*texts, " "]))
+    starts, ends, words, hashes, tokens = _read_words(codes, kinds, lower)
     abbreviations = np.zeros(len(words), bool)
     before_dot = (codes[ends] == ord(".")) & (ends - starts <= _LONGEST_ABBREVIATION)
     asked = pd.unique(tokens[before_dot])
     abbreviations[asked] = [is_abbreviation(words[word], language) for word in asked.tolist()]
-    sentences = find_sentences(
-        codes, kinds, offsets_of(lengths), starts, ends, abbreviations[tokens]
-    )
-    if not spelling.isascii():
-        words, hashes, tokens = _merge_spellings(words, tokens)
-    return Tokenised(words, hashes, tokens.astype(np.int32), *sentences)
+    offsets = offsets_of(_spaced_lengths(texts))
+    sentences = find_sentences(codes, kinds, offsets, starts, ends, abbreviations[tokens])
+    return Tokenised(words, hashes, tokens, *sentences)
 
 
 def _merge_spellings(words: list[str], tokens: Array) -> tuple[list[str], Array, Array]:
     """Make one word of forms that differ only in encoding, such as composed accents."""
-    plain = [word if word.isascii() else _normal_form(word) for word in words]
+    plain = [word if word.isascii() else normal_form(word) for word in words]
     ids, hashes = pd.factorize(hash_words(plain))
     return [plain[at] for at in _first_places(ids).tolist()], hashes, ids[tokens]
 
 
-def _normal_form(word: str) -> str:
+def normal_form(word: str) -> str:
     return unicodedata.normalize("NFKC", word.replace("\xad", "")).lower().replace(" ", "")
 
 

@@ -1,0 +1,175 @@
+"""A vector of floats as wide as the processor's registers, for numba kernels.
+
+Numba vectorises only an innermost loop, which cannot keep a block of sums in registers. These
+few operations let a kernel do so. LLVM lowers them for any processor.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+from softnn.core.arrays import Array
+from softnn.core.jit import kernel
+
+VECTOR_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
+_FLAGS = ("contract",)
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Float) -> None:
+        self.dtype, self.lanes = dtype, VECTOR_BYTES * 8 // dtype.bitwidth
+        super().__init__(f"Vector({dtype} x {self.lanes})")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    vector = context.get_value_type(Vector(array_type.dtype))
+    return builder.bitcast(builder.gep(data, [at], inbounds=True), vector.as_pointer())
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    number = context.cast(builder, value, kind, vector.dtype)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    everywhere = ir.Constant(ir.VectorType(ir.IntType(32), vector.lanes), None)
+    return builder.shuffle_vector(first, empty, everywhere)
+
+
+@intrinsic
+def lanes(_: Any, array: Any) -> Any:
+    """How many of the array's numbers make a vector."""
+    return types.intp(array), lambda context, *_: context.get_constant(
+        types.intp, Vector(array.dtype).lanes
+    )
+
+
+@intrinsic
+def load(_: Any, array: Any, at: Any) -> Any:
+    """The vector that starts at a flat place of a contiguous array. Nothing is checked."""
+    return Vector(array.dtype)(array, types.intp), lambda context, builder, _, args: builder.load(
+        _address(context, builder, array, *args), align=4
+    )
+
+
+@intrinsic
+def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
+
+    return types.void(array, types.intp, vector), generate
+
+
+@intrinsic
+def splat(_: Any, like: Any, number: Any) -> Any:
+    """`number` in every lane, with the precision of the array or vector `like`."""
+    vector = Vector(like.dtype)
+    return vector(like, number), lambda context, builder, _, args: _as_vector(
+        context, builder, args[1], number, vector
+    )
+
+
+def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """A function of two vectors, of which one may be a number."""
+
+    @intrinsic
+    def function(_: Any, left: Any, right: Any) -> Any:
+        vector = left if isinstance(left, Vector) else right
+
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            pairs = zip(args, signature.args, strict=True)
+            return emit(builder, *(_as_vector(context, builder, *pair, vector) for pair in pairs))
+
+        return vector(left, right), generate
+
+    return function
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    function = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FLAGS))
+
+    @overload(symbol)
+    def implementation(left, right):  # type: ignore[no-untyped-def]  # numba compares signatures
+        if isinstance(left, Vector) or isinstance(right, Vector):
+            return lambda left, right: function(left, right)
+
+
+for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv")):
+    _define_operator(getattr(operator, _name), _instruction)
+    _define_operator(getattr(operator, f"i{_name}"), _instruction)
+
+minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+equal = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("==", a, b), a.type))
+
+
+def _bit_layout(vector: Vector) -> tuple[Any, int, int]:
+    """The integers that have a vector's bits, the bits of its fraction, and its exponent's bias."""
+    integers = ir.VectorType(ir.IntType(vector.dtype.bitwidth), vector.lanes)
+    return (integers, 23, 127) if vector.dtype.bitwidth == 32 else (integers, 52, 1023)
+
+
+@intrinsic
+def exponent(_: Any, vector: Any) -> Any:
+    """floor(log2(x)) of positive, normal numbers."""
+    integers, fraction_bits, bias = _bit_layout(vector)
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        stored = builder.lshr(builder.bitcast(args[0], integers), integers(fraction_bits))
+        return builder.sitofp(builder.sub(stored, integers(bias)), args[0].type)
+
+    return vector(vector), generate
+
+
+@intrinsic
+def whole_power_of_two(_: Any, vector: Any) -> Any:
+    """2 ** floor(x), for results that are normal numbers."""
+    integers, fraction_bits, bias = _bit_layout(vector)
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        floats = args[0].type
+        stored = builder.fptosi(builder.fadd(args[0], floats(float(bias))), integers)
+        return builder.bitcast(builder.shl(stored, integers(fraction_bits)), floats)
+
+    return vector(vector), generate
+
+
+@intrinsic
+def add_lanes(_: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes, by halving."""
+
+    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+        total, width = args[0], vector.lanes
+        while width := width // 2:
+            places = ir.VectorType(ir.IntType(32), width)
+            halves = (places(list(range(start, start + width))) for start in (0, width))
+            total = builder.fadd(*(builder.shuffle_vector(total, total, half) for half in halves))
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return vector.dtype(vector), generate
+
+
+@kernel
+def aligned_zeros(size: int, like: Array) -> Array:
+    """A vector that straddles two cache lines loads at half the speed."""
+    spare = np.zeros(size + 16, like.dtype)
+    start = (64 - np.int64(spare.ctypes.data) % 64) % 64 // spare.itemsize
+    return spare[start : start + size]
+
+
+@intrinsic
+def count_bits(_: Any, number: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])

@@ -1,0 +1,95 @@
+"""A user's table, with its texts, labels and split picked out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from softnn.core.arrays import Array
+from softnn.core.errors import InputError, listing
+from softnn.data.columns import find_column, named, require_column
+from softnn.data.labels import Targets, as_targets, share_columns
+from softnn.data.read import Paths, as_paths, read_tables
+
+# `predict` writes these before its shares.
+ANSWER_COLUMNS = ("predicted", "status", "confidence", "topics")
+CLASH_PREFIX = "input_"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where a table keeps its texts and labels."""
+
+    text: str = "text"
+    label: str | None = "label"
+    label_separator: str | None = None
+
+
+@dataclass(frozen=True)
+class Dataset:
+    table: pd.DataFrame
+    name: str
+    columns: Columns
+
+    @classmethod
+    def read(cls, paths: Paths, columns: Columns) -> "Dataset":
+        name = listing((path.name for path in as_paths(paths)), 3)
+        return cls(read_tables(paths, named(columns.text)), name, columns)
+
+    def texts(self) -> pd.Series:
+        return self.table[require_column(self.table, self.columns.text, "data.text", self.name)]
+
+    def targets(self) -> Targets | None:
+        """The label column, or else the soft labels; None where there is neither."""
+        label = self.columns.label
+        if label is not None and (column := find_column(self.table, label)):
+            cells, separator = self.table[column].tolist(), self.columns.label_separator
+            if separator:
+                cells = [c.split(separator) if isinstance(c, str) else c for c in cells]
+            return as_targets(cells)
+        truth = true_shares(self.table)
+        if label is not None and (label != Columns.label or truth is None):
+            return None
+        return None if truth is None else as_targets(truth)
+
+    def is_test(self, split: str) -> Array:
+        column = self.table[require_column(self.table, split, "data.split", self.name)]
+        values = column.astype(str).str.strip().str.lower()
+        found = sorted(set(values.fillna("")))
+        if found != ["test", "train"]:
+            raise InputError(
+                f"The column {split!r} must hold both train and test, and nothing else, but it "
+                f"has: {listing(map(repr, found), 6)}. Mend it, or leave out data.split."
+            )
+        return np.asarray(values == "test")
+
+
+def is_predict_output(table: pd.DataFrame) -> bool:
+    return all(name in table.columns for name in ANSWER_COLUMNS)
+
+
+def true_shares(table: pd.DataFrame) -> pd.DataFrame | None:
+    """The soft labels of a table. Those that `predict` wrote are never the truth."""
+    if is_predict_output(table):
+        before = table.iloc[:, : table.columns.get_loc(ANSWER_COLUMNS[0])]
+        return true_shares(before.rename(columns=lambda name: name.removeprefix(CLASH_PREFIX)))
+    columns = share_columns(table.columns)
+    return table[columns] if columns else None
+
+
+def predicted_shares(table: pd.DataFrame) -> pd.DataFrame:
+    """The share columns of a file of predictions, without any that came from its input."""
+    start = table.columns.get_loc(ANSWER_COLUMNS[0]) if is_predict_output(table) else 0
+    return table[share_columns(table.columns[start:])]
+
+
+def with_answers(table: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+    """The input's columns, renamed where they clash, and then the answers."""
+    taken = {*table.columns, *answers.columns}
+    renamed = {}
+    for name in table.columns.intersection(answers.columns):
+        renamed[name] = name
+        while renamed[name] in taken:
+            renamed[name] = CLASH_PREFIX + renamed[name]
+        taken.add(renamed[name])
+    return pd.concat([table.rename(columns=renamed), answers.set_axis(table.index)], axis=1)

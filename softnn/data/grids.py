@@ -1,0 +1,151 @@
+"""Delimited files and workbooks: grids of cells in which the header has to be found."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from softnn.core.errors import InputError, listing
+from softnn.data.text_files import open_text
+
+Row = Sequence[Any]
+IsHeader = Callable[[str], bool]  # does this cell mark its row as the header?
+
+ROWS_AT_A_TIME = 4096
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\0"
+_ROWS_ABOVE_HEADER = 50
+# The writer puts an apostrophe before what a spreadsheet would run as a formula.
+_GUARD = re.compile(r"'+[=+\-@\t\r]")
+
+
+def read_delimited(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
+    csv.field_size_limit(2**31 - 1)  # the module's limit of 128 kB would refuse long texts
+    with open_text(path) as file:
+        head = file.read(1 << 16) + file.readline()
+        declared = re.match(r'"?sep=(.)"?.*\r?\n', head)
+        head = head[declared.end() :] if declared else head
+        delimiter = declared[1] if declared else _delimiter(head, path.suffix.lower(), is_header)
+        rows = csv.reader(chain(_lines(head), file), delimiter=delimiter, strict=True)
+        plain = ([cell[1:] if _GUARD.match(cell) else cell for cell in row] for row in rows)
+        try:
+            yield from _tables(plain, is_header, path.name)
+        except csv.Error:
+            raise InputError(
+                f"{path.name} has a quotation mark that does not pair up, at or before line "
+                f'{rows.line_num}. Put that cell in quotes and double the quotes inside it (""), '
+                "or save the table as xlsx."
+            ) from None
+
+
+def _lines(text: str) -> io.StringIO:
+    return io.StringIO(text, newline="")
+
+
+def _delimiter(head: str, suffix: str, is_header: IsHeader) -> str:
+    """The one that lays bare the header, and the widest header where several do."""
+
+    def merit(delimiter: str) -> tuple[bool, int]:
+        rows = list(islice(csv.reader(_lines(head), delimiter=delimiter), _ROWS_ABOVE_HEADER))
+        place = _header_place(rows, is_header)
+        header = next((row for row in rows if any(row)), []) if place is None else rows[place]
+        return place is not None, len(header)
+
+    best = max("\t" + _DELIMITERS if suffix == ".tsv" else _DELIMITERS, key=merit)
+    return _NO_DELIMITER if merit(best) == (True, 1) else best  # one column: a comma is a comma
+
+
+def read_workbook(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
+    import openpyxl
+
+    try:
+        with path.open("rb") as file:
+            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+            fitting = []
+            for sheet in sheets:
+                sheet.reset_dimensions()  # some programs write a wrong size
+                top = list(islice(sheet.iter_rows(values_only=True), _ROWS_ABOVE_HEADER))
+                fitting += [sheet] if _header_place(top, is_header) is not None else []
+            if len(fitting) != 1 and len(sheets) > 1:
+                raise InputError(
+                    f"{len(fitting) or 'None'} of the sheets of {path.name} have the column to "
+                    f"read. Its sheets are: {listing(sheet.title for sheet in sheets)}. Check the "
+                    "column's name, or save the sheet that you want as its own file."
+                )
+            rows = (fitting or sheets)[0].iter_rows(values_only=True)
+            yield from _tables(rows, is_header, path.name)
+    except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
+        raise InputError(
+            f"{path.name} is not a workbook that can be read ({error}). It may be damaged or have "
+            "a password: open it, and save it again as xlsx or CSV."
+        ) from None
+
+
+def _filled(row: Row) -> int:
+    return sum(cell is not None and cell != "" for cell in row)
+
+
+def _header_place(rows: Sequence[Row], is_header: IsHeader) -> int | None:
+    """The row that names the wanted column. A title may be that word too, but stands alone."""
+    places = [
+        place
+        for place, row in enumerate(rows)
+        if any(isinstance(cell, str) and is_header(cell) for cell in row)
+    ]
+    if places and _filled(rows[places[0]]) == 1:
+        below = next((at for at in range(places[0] + 1, len(rows)) if _filled(rows[at]) > 1), None)
+        return below if below in places else places[0]
+    return next(iter(places), None)
+
+
+def _tables(rows: Iterator[Row], is_header: IsHeader, source: str) -> Iterator[pd.DataFrame]:
+    top = list(islice(rows, _ROWS_ABOVE_HEADER))
+    if not any(map(_filled, top)):
+        return
+    place = _header_place(top, is_header)
+    found = place is not None
+    if place is None:  # the widest early row, so that the error can list the columns
+        place = max(range(min(len(top), 10)), key=lambda at: _filled(top[at]))
+    names = distinct_names(["" if cell is None else str(cell) for cell in top[place]])
+    width = len(names)
+
+    def fitted(number: int, row: Row) -> Row:
+        if found and len(row) > width and _filled(row[width:]):
+            raise InputError(
+                f"Row {number} of {source} has more cells than the {width} of its header: "
+                f"{str(list(row))[:80]}. Put a text that holds the delimiter in quotes, "
+                "or give every column a name."
+            )
+        return row if len(row) == width else [*row[:width], *[""] * (width - len(row))]
+
+    body = enumerate(_without_padding(chain(top[place + 1 :], rows), width), 1)
+    while chunk := [fitted(*numbered) for numbered in islice(body, ROWS_AT_A_TIME)]:
+        yield pd.DataFrame(chunk, columns=names, dtype=object)
+
+
+def _without_padding(rows: Iterable[Row], width: int) -> Iterator[Row]:
+    """Drop empty rows at the end, and blank lines, unless they are the cells of a lone column."""
+    n_empty = 0
+    for row in rows:
+        if any(cell is not None and cell != "" for cell in row):
+            yield from [()] * n_empty
+            yield row
+            n_empty = 0
+        else:
+            n_empty += bool(row) or width == 1
+
+
+def distinct_names(header: list[str]) -> list[str]:
+    names: list[str] = []
+    for place, name in enumerate(header):
+        name = name or f"column_{place + 1}"
+        while name in names:
+            name += " "  # still matches its twin, so that naming either is reported as ambiguous
+        names.append(name)
+    return names

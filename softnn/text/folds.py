@@ -1,0 +1,21 @@
+"""Splitting documents so that near-copies stay together and each part has its share of a class."""
+
+import numpy as np
+
+from softnn.core.arrays import Array
+
+
+def assign_folds(classes: Array, groups: Array, n_folds: int, rng: np.random.Generator) -> Array:
+    """The fold of each document. The groups of a class are dealt out in turn."""
+    _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+    order = np.lexsort((rng.random(len(firsts)), classes[firsts]))
+    folds = np.empty(len(firsts), np.int64)
+    folds[order] = np.arange(len(firsts)) % n_folds
+    return folds[members]
+
+
+def hold_out(classes: Array, groups: Array, n_folds: int, rng: np.random.Generator) -> Array:
+    """A mask of one fold, less the groups without which a class would have nothing left."""
+    held = assign_folds(classes, groups, n_folds, rng) == 0
+    stranded = held & ~np.isin(classes, classes[~held])
+    return held & ~np.isin(groups, groups[stranded])
