@@ -1,0 +1,1 @@
+"""Fuzzy k-means, and measures for choosing the number of clusters."""
