@@ -1,0 +1,1 @@
+"""Sub-topics inside each class, and their coherence."""
