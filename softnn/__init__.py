@@ -5,13 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from softnn.api.classifier import SoftClassifier, load
-    from softnn.clustering import FuzzyKMeans, fuzzy_kmeans
+    from softnn.clustering.batch import fuzzy_kmeans
+    from softnn.clustering.estimator import FuzzyKMeans
     from softnn.core.errors import CheckpointError, InputError, SoftnnError
     from softnn.data.example import load_example
     from softnn.evaluation.compare import compare, score
     from softnn.references.generate import generate_references
     from softnn.text.corpus import Corpus
-    from softnn.topics import discover_topics, npmi
+    from softnn.topics.coherence import coherence, npmi
+    from softnn.topics.discover import discover_topics
+    from softnn.topics.index import ReferenceIndex
 
 __version__ = "0.1.0"
 
@@ -19,17 +22,19 @@ __version__ = "0.1.0"
 _HOMES = {
     "CheckpointError": "core.errors",
     "Corpus": "text.corpus",
-    "FuzzyKMeans": "clustering",
+    "FuzzyKMeans": "clustering.estimator",
     "InputError": "core.errors",
+    "ReferenceIndex": "topics.index",
     "SoftClassifier": "api.classifier",
     "SoftnnError": "core.errors",
+    "coherence": "topics.coherence",
     "compare": "evaluation.compare",
-    "discover_topics": "topics",
-    "fuzzy_kmeans": "clustering",
+    "discover_topics": "topics.discover",
+    "fuzzy_kmeans": "clustering.batch",
     "generate_references": "references.generate",
     "load": "api.classifier",
     "load_example": "data.example",
-    "npmi": "topics",
+    "npmi": "topics.coherence",
     "score": "evaluation.compare",
 }
 __all__ = [
@@ -37,8 +42,10 @@ __all__ = [
     "Corpus",
     "FuzzyKMeans",
     "InputError",
+    "ReferenceIndex",
     "SoftClassifier",
     "SoftnnError",
+    "coherence",
     "compare",
     "discover_topics",
     "fuzzy_kmeans",

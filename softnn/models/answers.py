@@ -1,0 +1,56 @@
+"""From the shares of sentences to what a user is told of each document."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softnn.core.arrays import Array
+from softnn.data.labels import share_table
+from softnn.models.confidence import Confidence, present_topics
+from softnn.text.corpus import Corpus
+from softnn.text.non_answers import non_answers
+
+UNCERTAIN = "Uncertain"
+LEAST_CONFIDENCE = 0.5
+STATUSES = ("ok", "uncertain", "no_topic", "no_text")
+
+
+def or_prior(shares: Array, prior: Array) -> Array:
+    """Where nothing is known, the shares are those of the training texts."""
+    return np.where(shares.any(axis=1, keepdims=True), shares, prior)
+
+
+def answer_table(
+    corpus: Corpus, sentence_shares: Array, classes: list[Any], prior: Array, confidence: Confidence
+) -> pd.DataFrame:
+    shares = corpus.document_shares(sentence_shares)
+    no_text, no_topic = ~corpus.has_text, non_answers(corpus)
+    chances = np.where(shares.any(axis=1) & ~no_topic, confidence(corpus, sentence_shares), 0)
+    sure = chances >= LEAST_CONFIDENCE
+    shares = or_prior(shares, prior)
+
+    names = np.array(classes, dtype=object)
+    predicted = np.where(sure, names[shares.argmax(axis=1)], UNCERTAIN)
+    predicted[no_text] = None
+    topics: list[list[Any]] = [[] for _ in range(len(corpus))]
+    docs, places = np.nonzero(present_topics(shares, confidence.presence) & sure[:, None])
+    largest_first = np.argsort(-shares[docs, places], kind="stable")
+    for doc, name in zip(docs[largest_first].tolist(), names[places[largest_first]], strict=True):
+        topics[doc].append(name)
+    chances[no_text] = shares[no_text] = np.nan
+    answers = {
+        "predicted": pd.Series(predicted, dtype=object),
+        "status": np.select([no_text, no_topic, sure], ["no_text", "no_topic", "ok"], "uncertain"),
+        "confidence": chances,
+        "topics": pd.Series(topics, dtype=object),
+    }
+    return pd.concat([pd.DataFrame(answers), share_table(shares, classes)], axis=1)
+
+
+def sentence_table(
+    corpus: Corpus, sentence_shares: Array, classes: list[Any], prior: Array
+) -> pd.DataFrame:
+    starts, ends = corpus.spans.T
+    places = pd.DataFrame({"start": starts, "end": ends, "text": corpus.sentence_texts()})
+    return pd.concat([places, share_table(or_prior(sentence_shares, prior), classes)], axis=1)

@@ -1,0 +1,75 @@
+"""A checkpoint: `model.json` and `weights.safetensors`. Nothing in it is ever run."""
+
+import json
+import zlib
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+
+from softnn.core.atomic import atomic_folder
+from softnn.core.errors import CheckpointError, InputError
+from softnn.models.protocol import State
+
+FORMAT_VERSION = 1
+RUN_SUBFOLDER = "model"
+_MANIFEST, _WEIGHTS = "model.json", "weights.safetensors"
+
+
+def write_checkpoint(folder: Path, parts: dict[str, State]) -> None:
+    """Write the folder whole or not at all. It may replace an earlier checkpoint, and no more."""
+    if folder.exists() and (
+        folder.is_file() or {path.name for path in folder.iterdir()} - {_MANIFEST, _WEIGHTS}
+    ):
+        raise InputError(f"{folder} holds other files than a checkpoint. Save to a new folder.")
+    whole = State()
+    for name, part in parts.items():
+        whole.put(name, {key: np.ascontiguousarray(array) for key, array in part.arrays.items()})
+    weights = safetensors.numpy.save(whole.arrays)
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "weights_crc32": zlib.crc32(weights),
+        "parts": {name: part.values for name, part in parts.items()},
+    }
+    with atomic_folder(folder) as scratch:
+        (scratch / _WEIGHTS).write_bytes(weights)
+        (scratch / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+
+
+def find_checkpoint(folder: Path) -> Path:
+    """`folder` may be a checkpoint, or the run that holds one."""
+    for candidate in (folder, folder / RUN_SUBFOLDER):
+        if (candidate / _MANIFEST).is_file():
+            return candidate
+    below = next(iter(sorted(folder.glob(f"*/{RUN_SUBFOLDER}/{_MANIFEST}"))), None)
+    hint = (
+        f"There is one in {below.parent.parent}." if below else "Name the folder that train wrote."
+    )
+    raise CheckpointError(f"There is no checkpoint in {folder}: {_MANIFEST} is missing. {hint}")
+
+
+def read_checkpoint(folder: Path) -> dict[str, State]:
+    folder = find_checkpoint(folder)
+    try:
+        manifest = json.loads((folder / _MANIFEST).read_bytes())
+        version, checksum = manifest["format_version"], manifest.get("weights_crc32")
+        if version > FORMAT_VERSION:
+            raise CheckpointError(
+                f"The checkpoint in {folder} has format {version}, and this softnn reads up to "
+                f"{FORMAT_VERSION}. Upgrade softnn."
+            )
+        weights = (folder / _WEIGHTS).read_bytes()
+        if zlib.crc32(weights) != checksum:
+            raise ValueError(f"{_WEIGHTS} is cut short or was changed")
+        whole = State(arrays=safetensors.numpy.load(weights))
+        return {name: State(values, whole.get(name)) for name, values in manifest["parts"].items()}
+    except CheckpointError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise damaged(folder, error) from None
+
+
+def damaged(folder: Path, cause: Exception) -> CheckpointError:
+    return CheckpointError(
+        f"The checkpoint in {folder} is damaged ({cause}). Copy the whole folder again, or retrain."
+    )

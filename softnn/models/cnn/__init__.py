@@ -1,0 +1,1 @@
+"""Convolutional evidence for each sentence and class."""

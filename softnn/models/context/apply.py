@@ -1,0 +1,30 @@
+"""From windows to the shares of their sentences."""
+
+import numpy as np
+import torch
+
+from softnn.core.arrays import Array, offsets_of
+from softnn.models.context.batches import group_by_length, pad
+from softnn.models.context.network import final_shares, revise
+from softnn.models.context.windows import Windows, from_log_feature
+from softnn.models.weights import Weights
+
+_SENTENCES_IN_A_BATCH = 2048
+
+
+@torch.inference_mode()
+def window_shares(weights: Weights, windows: Windows, n_classes: int) -> Array:
+    """(n_sentences, n_classes). With no weights, each sentence stands on its own evidence."""
+    found = np.empty(windows.cells.shape[:2], np.float32)
+    if weights:
+        offsets, every = offsets_of(windows.lengths), np.arange(len(windows.lengths))
+        for group in group_by_length(windows.lengths, every, _SENTENCES_IN_A_BATCH):
+            batch = pad(windows, offsets, group, weights["cell"].device)
+            shares = final_shares(revise(weights, batch)[-1]).transpose(1, 2).cpu().numpy()
+            filled = batch.filled.cpu().numpy() > 0
+            found[batch.places[filled]] = shares[filled]
+    else:
+        found[:] = final_shares(from_log_feature(torch.from_numpy(windows.cells[..., 0])))
+    shares = np.zeros((len(found), n_classes), np.float32)
+    np.put_along_axis(shares, np.repeat(windows.candidates, windows.lengths, axis=0), found, axis=1)
+    return shares

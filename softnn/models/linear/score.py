@@ -1,0 +1,133 @@
+"""Applying the linear evidence to sentences."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from softnn.core.arrays import Array
+from softnn.core.jit import kernel
+from softnn.models.linear.terms import Terms
+
+# Pairs add to the first two, stems to the next three from the second, and pieces to the last.
+CHANNELS = ("pair Bayes", "SVM", "stem Bayes", "complement Bayes", "piece Bayes")
+SVM = CHANNELS.index("SVM")
+
+
+class Scores(NamedTuple):
+    """Scores of unit-length tf-idf vectors."""
+
+    sentences: Array  # (n_sentences, n_channels, n_classes)
+    docs: Array  # (n_docs, n_channels, n_classes)
+    lengths: Array  # (n_sentences,) of the tf-idf vector: how much the sentence says
+
+    def with_channel(self, sentences: Array, docs: Array) -> "Scores":
+        return Scores(
+            np.hstack([self.sentences, sentences[:, None]]),
+            np.hstack([self.docs, docs[:, None]]),
+            self.lengths,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class LinearEvidence:
+    idf: Array  # (n_stems + n_pairs,)
+    focus: Array  # (n_stems + n_pairs,) the SVM's own weight for each term
+    unknown_idf: Array  # (1,)
+    bias: Array  # (n_classes,)
+    pair_table: Array  # (n_pairs, 2 * n_classes)
+    stem_table: Array  # (n_stems, 3 * n_classes)
+    piece_table: Array  # (n_pieces, n_classes)
+
+    def word_table(self, terms: Terms) -> Array:
+        """What the pieces of each word of a corpus say, be the word known or not."""
+        n_pieces = np.maximum(np.diff(terms.word_pieces.indptr), 1).astype(np.float32)
+        return terms.word_pieces @ self.piece_table / np.sqrt(n_pieces)[:, None]
+
+    def score(self, terms: Terms, word_table: Array, first: int, stop: int) -> Scores:
+        """Score the documents from `first` up to `stop`."""
+        corpus, n_classes = terms.corpus, len(self.bias)
+        sentence_offsets = corpus.sentence_offsets[first : stop + 1]
+        n_sentences = sentence_offsets[-1] - sentence_offsets[0]
+        sentences = np.zeros((n_sentences, len(CHANNELS) * n_classes), np.float32)
+        docs = np.zeros((stop - first, len(CHANNELS) * n_classes), np.float32)
+        lengths = np.empty(n_sentences, np.float32)
+        _score(
+            (corpus.tokens, terms.stems, terms.pairs, corpus.token_offsets, sentence_offsets),
+            (self.idf, self.focus, self.unknown_idf[0], self.bias),
+            (word_table, self.stem_table, self.pair_table),
+            (sentences, docs, lengths),
+        )
+        shape = (-1, len(CHANNELS), n_classes)
+        return Scores(sentences.reshape(shape), docs.reshape(shape), lengths)
+
+
+@kernel
+def _add(total: Array, start: int, weight: np.float32, row: Array) -> None:
+    part = total[start : start + len(row)]
+    for column in range(len(row)):
+        part[column] += weight * row[column]
+
+
+@kernel
+def _to_unit_length(scores: Array, square: float, svm_square: float, bias: Array) -> None:
+    n_classes = len(bias)
+    for channel in range(len(scores) // n_classes):
+        scale = np.float32(1 / np.sqrt(max(svm_square if channel == SVM else square, 1e-6)))
+        part = scores[channel * n_classes : (channel + 1) * n_classes]
+        for c in range(n_classes):
+            part[c] *= scale
+    _add(scores, SVM * n_classes, np.float32(1), bias)
+
+
+@kernel
+def _score(text: tuple, weights: tuple, tables: tuple, out: tuple) -> None:
+    """A term that stands n times in a document weighs 1 + log n, spread over its n places.
+
+    So the sums of a document's sentences add up to the document's own.
+    """
+    words, stems, pairs, token_offsets, sentence_offsets = text
+    idf, focus, unknown_idf, bias = weights
+    word_table, stem_table, pair_table = tables
+    sentences, docs, lengths = out
+    n_stems, n_classes, base = len(stem_table), len(bias), sentence_offsets[0]
+    counts = np.zeros(len(idf), np.int32)
+    for doc in range(len(docs)):
+        first, stop = sentence_offsets[doc], sentence_offsets[doc + 1]
+        for at in range(token_offsets[first], token_offsets[stop]):
+            if stems[at] >= 0:
+                counts[stems[at]] += 1
+            if pairs[at] >= 0:
+                counts[n_stems + pairs[at]] += 1
+        doc_square = doc_svm_square = 0.0
+        for sentence in range(first, stop):
+            scores, square, svm_square = sentences[sentence - base], 0.0, 0.0
+            for at in range(token_offsets[sentence], token_offsets[sentence + 1]):
+                word_weight = unknown_idf
+                for is_pair in range(2):
+                    row = pairs[at] if is_pair else stems[at]
+                    term = row + is_pair * n_stems
+                    if row < 0 or idf[term] == 0:
+                        continue
+                    n, weight = counts[term], idf[term]
+                    if n > 1:
+                        weight = np.float32(weight * (1 + np.log(np.float32(n))) / n)
+                    svm_square += (weight * focus[term]) ** 2
+                    doc_svm_square += n * (weight * focus[term]) ** 2
+                    if is_pair:
+                        _add(scores, 0, weight, pair_table[row])
+                    else:
+                        _add(scores, SVM * n_classes, weight, stem_table[row])
+                        word_weight = weight
+                        square += weight**2
+                        doc_square += n * weight**2
+                _add(scores, len(scores) - n_classes, word_weight, word_table[words[at]])
+            _add(docs[doc], 0, np.float32(1), scores)
+            _to_unit_length(scores, square + unknown_idf**2, svm_square + 1, bias)
+            lengths[sentence - base] = np.sqrt(square + unknown_idf**2) / unknown_idf
+        _to_unit_length(docs[doc], doc_square + unknown_idf**2, doc_svm_square + 1, bias)
+        for at in range(token_offsets[first], token_offsets[stop]):
+            if stems[at] >= 0:
+                counts[stems[at]] = 0
+            if pairs[at] >= 0:
+                counts[n_stems + pairs[at]] = 0

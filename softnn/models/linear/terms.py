@@ -1,0 +1,103 @@
+"""What linear evidence counts: stems, pairs of stems, and pieces of words."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from softnn.core.arrays import Array
+from softnn.text.corpus import Corpus, count_matrix
+from softnn.text.language import stems
+from softnn.text.words import hash_pieces, hash_words
+
+_NO_PAIR = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """A corpus with the term numbers of each token. -1 is an unknown term."""
+
+    corpus: Corpus
+    word_stems: Array  # (n_words,) the stem of each word of the corpus's vocabulary
+    word_pieces: sparse.csr_array  # (n_words, n_pieces)
+    pairs: Array  # (n_tokens,) the pair that the token opens
+
+    @cached_property
+    def stems(self) -> Array:
+        return self.word_stems[self.corpus.tokens]
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """The terms that a model knows, as sorted hashes: their order tells nothing of any text."""
+
+    words: Array
+    word_stems: Array  # for each of `words`, which saves stemming them again
+    stems: Array
+    pairs: Array  # first stem * number of stems + second stem
+    pieces: Array
+
+    @classmethod
+    def learn(cls, corpus: Corpus, most_terms: int) -> "Lexicon":
+        """Keep up to `most_terms` of each kind, those in the most documents first."""
+        offsets = corpus.doc_token_offsets
+        used = np.flatnonzero(np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)))
+        used = used[np.argsort(corpus.word_hashes[used])]
+        words = [corpus.vocabulary[word] for word in used.tolist()]
+        stem_hashes = np.zeros(len(corpus.vocabulary), np.uint64)
+        stem_hashes[used] = hash_words(stems(words, corpus.language))
+        kept_stems = _commonest(stem_hashes[corpus.tokens], offsets, 1, most_terms)
+        word_stems = _find(pd.Index(kept_stems), stem_hashes)
+
+        keys = _pair_keys(word_stems[corpus.tokens], corpus.token_offsets, len(kept_stems))
+        pairs = _commonest(keys, offsets, 2, most_terms)
+        pieces = _commonest(*hash_pieces(words), 2, most_terms)
+        return cls(
+            corpus.word_hashes[used], word_stems[used], kept_stems, pairs[pairs >= 0], pieces
+        )
+
+    @cached_property
+    def _indexes(self) -> list[pd.Index]:
+        indexes = [pd.Index(keys) for keys in (self.words, self.stems, self.pairs, self.pieces)]
+        for index in indexes:
+            index.get_indexer(index[:1])  # pandas builds its table lazily, and not thread-safely
+        return indexes
+
+    def read(self, corpus: Corpus) -> Terms:
+        words, known_stems, _, pieces = self._indexes
+        places = _find(words, corpus.word_hashes)
+        word_stems = np.append(self.word_stems, np.int32(-1))[places]
+        new = np.flatnonzero(places < 0)
+        new_stems = stems([corpus.vocabulary[word] for word in new.tolist()], corpus.language)
+        word_stems[new] = _find(known_stems, hash_words(new_stems))
+        piece_hashes, offsets = hash_pieces(corpus.vocabulary)
+        word_pieces = count_matrix(_find(pieces, piece_hashes), offsets, len(self.pieces))
+        return self.reread(Terms(corpus, word_stems, word_pieces, corpus.tokens), corpus)
+
+    def reread(self, terms: Terms, corpus: Corpus) -> Terms:
+        """The terms of another corpus that has the same vocabulary as `terms`."""
+        keys = _pair_keys(terms.word_stems[corpus.tokens], corpus.token_offsets, len(self.stems))
+        return replace(terms, corpus=corpus, pairs=_find(self._indexes[2], keys))
+
+
+def _find(index: pd.Index, keys: Array) -> Array:
+    return index.get_indexer(keys).astype(np.int32)
+
+
+def _pair_keys(stem_ids: Array, token_offsets: Array, n_stems: int) -> Array:
+    keys = np.full(len(stem_ids) + 1, _NO_PAIR)
+    first, second = stem_ids[:-1].astype(np.int64), stem_ids[1:]
+    keys[: len(first)] = np.where((first >= 0) & (second >= 0), first * n_stems + second, _NO_PAIR)
+    keys[token_offsets - 1] = _NO_PAIR
+    return keys[:-1]
+
+
+def _commonest(keys: Array, offsets: Array, least_rows: int, most: int) -> Array:
+    """The sorted keys that stand in `least_rows` rows or more."""
+    ids, distinct = pd.factorize(keys)
+    counts = count_matrix(ids.astype(np.int32), offsets, len(distinct))
+    rows = np.bincount(counts.indices, minlength=len(distinct))
+    kept = np.flatnonzero(rows >= least_rows)
+    return np.sort(distinct[kept[np.argsort(-rows[kept], kind="stable")[:most]]])
