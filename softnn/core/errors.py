@@ -43,3 +43,7 @@ def check_count(option: str, value: object, least: int = 1, most: int | None = N
     if not whole or int(str(value)) < least or (most is not None and int(str(value)) > most):
         allowed = f"of {least} or more" if most is None else f"from {least} to {most:,}"
         raise InputError(f"{option} must be a whole number {allowed}, not {value!r}.")
+
+
+def check_seed(seed: object) -> None:
+    check_count("seed", seed, least=0, most=2**32 - 1)

@@ -31,3 +31,11 @@ def track(items: Iterable[Item], activity: str, total: int | None = None) -> Ite
     for done, item in enumerate(items):
         announce(activity, done, total)
         yield item
+
+
+@contextmanager
+def within(stage: str) -> Iterator[None]:
+    """Put `stage` before all that is announced inside the block."""
+    outer = _listener.get() or (lambda *_: None)
+    with listening(lambda activity, done, total: outer(f"{stage}: {activity}", done, total)):
+        yield

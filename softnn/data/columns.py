@@ -13,9 +13,9 @@ def column_key(name: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
 
 
-def named(name: object) -> Callable[[str], bool]:
-    key = column_key(name)
-    return lambda cell: len(cell) < 1000 and column_key(cell) == key
+def named(*names: object) -> Callable[[str], bool]:
+    keys = set(map(column_key, names))
+    return lambda cell: len(cell) < 1000 and column_key(cell) in keys
 
 
 def find_column(table: pd.DataFrame, name: object) -> str | None:
@@ -32,9 +32,12 @@ def find_column(table: pd.DataFrame, name: object) -> str | None:
 def require_column(table: pd.DataFrame, name: object, option: str, source: str) -> str:
     found = find_column(table, name)
     if found is None:
-        example = shlex.quote(f"{option}={nearest(name, table.columns) or 'COLUMN'}")
-        raise InputError(
-            f"{source} has no column {name!r}. Its columns are: "
-            f"{listing((column[:60] for column in table.columns), 30)}. Name one: {example}"
-        )
+        raise InputError(f"{source} has no column {name!r}. {column_hint(table, name, option)}")
     return found
+
+
+def column_hint(table: pd.DataFrame, name: object, option: str) -> str:
+    others = [column for column in table.columns if not named(name)(column)]
+    example = shlex.quote(f"{option}={nearest(name, others) or 'COLUMN'}")
+    shown = listing((" ".join(column.split())[:60] for column in table.columns), 30)
+    return f"Its columns are: {shown}. Name one with {example}"

@@ -1,5 +1,6 @@
 """A user's table, with its texts, labels and split picked out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, listing
-from softnn.data.columns import find_column, named, require_column
+from softnn.data.columns import column_hint, find_column, named, require_column
 from softnn.data.labels import Targets, as_targets, share_columns
 from softnn.data.read import Paths, as_paths, read_tables
 
@@ -21,7 +22,7 @@ class Columns:
     """Where a table keeps its texts and labels."""
 
     text: str = "text"
-    label: str | None = "label"
+    label: str = "label"
     label_separator: str | None = None
 
 
@@ -32,25 +33,43 @@ class Dataset:
     columns: Columns
 
     @classmethod
-    def read(cls, paths: Paths, columns: Columns) -> "Dataset":
+    def read(cls, paths: Paths, columns: Columns, also: Sequence[str] = ()) -> "Dataset":
+        """The header is the row that names the text column, or a column in `also`."""
         name = listing((path.name for path in as_paths(paths)), 3)
-        return cls(read_tables(paths, named(columns.text)), name, columns)
+        return cls(read_tables(paths, named(columns.text, *also)), name, columns)
+
+    def has(self, column: str) -> bool:
+        return find_column(self.table, column) is not None
 
     def texts(self) -> pd.Series:
         return self.table[require_column(self.table, self.columns.text, "data.text", self.name)]
 
+    def has_text(self) -> Array:
+        """All True where there is no text column, as a table of true shares needs none."""
+        if not self.has(self.columns.text):
+            return np.ones(len(self.table), bool)
+        return np.asarray(self.texts().astype(object).fillna("").astype(str).str.strip() != "")
+
     def targets(self) -> Targets | None:
         """The label column, or else the soft labels; None where there is neither."""
         label = self.columns.label
-        if label is not None and (column := find_column(self.table, label)):
+        if column := find_column(self.table, label):
             cells, separator = self.table[column].tolist(), self.columns.label_separator
             if separator:
                 cells = [c.split(separator) if isinstance(c, str) else c for c in cells]
             return as_targets(cells)
         truth = true_shares(self.table)
-        if label is not None and (label != Columns.label or truth is None):
-            return None
-        return None if truth is None else as_targets(truth)
+        return None if truth is None or label != Columns.label else as_targets(truth)
+
+    def required_targets(self, advice: str) -> Targets:
+        targets = self.targets()
+        if targets is None or not targets.labelled.any():
+            label = self.columns.label
+            lack = f"no column {label!r}" if targets is None else "no label in any row"
+            raise InputError(
+                f"{self.name} has {lack}. {column_hint(self.table, label, 'data.label')}{advice}"
+            )
+        return targets
 
     def is_test(self, split: str) -> Array:
         column = self.table[require_column(self.table, split, "data.split", self.name)]

@@ -41,6 +41,10 @@ class Targets:
     def take(self, docs: Array) -> "Targets":
         return Targets(self.classes, self.shares[docs], self.is_list[docs])
 
+    def only(self, docs: Array) -> "Targets":
+        """With the labels taken off all but the documents in this mask."""
+        return Targets(self.classes, self.shares * docs[:, None], self.is_list)
+
     def used(self) -> "Targets":
         """Without the classes that no document has."""
         kept = self.shares.any(axis=0)
@@ -103,7 +107,7 @@ def _from_rows(rows: list[Any]) -> Targets:
                 values.append(value)
     classes, places = _merge_spellings(Counter(names))
     shares = np.zeros((len(rows), len(classes)))
-    shares[docs, [places[name] for name in names]] = _as_numbers(pd.Series(values, dtype=object))
+    shares[docs, [places[name] for name in names]] = as_numbers(pd.Series(values, dtype=object))
     shares[is_list] = normalise_rows(shares[is_list])
     return Targets(classes, _checked(shares), is_list & ((shares > 0).sum(axis=1) > 1))
 
@@ -112,7 +116,9 @@ def _merge_spellings(counts: Counter[Any]) -> tuple[list[Any], dict[Any, int]]:
     """The sorted classes, each in its commonest spelling, and the place of every spelling."""
     spelling: dict[str, Any] = {}
     for name, _ in counts.most_common():
-        spelling.setdefault(label_key(name), name.item() if isinstance(name, np.generic) else name)
+        plain = name.item() if isinstance(name, np.generic) else name
+        is_whole = isinstance(plain, float) and plain.is_integer()  # pandas' way with gaps
+        spelling.setdefault(label_key(name), int(plain) if is_whole else plain)
     if len(spelling) > MOST_LABELS:
         raise InputError(
             f"There are {len(spelling):,} different labels ({listing(spelling.values(), 3)}), and "
@@ -144,13 +150,13 @@ def _from_table(table: pd.DataFrame) -> Targets:
     classes, places = _merge_spellings(Counter(names))
     shares = np.zeros((len(table), len(classes)))
     for column, name in zip(columns, names, strict=True):
-        shares[:, places[name]] += _as_numbers(table[column])
+        shares[:, places[name]] += as_numbers(table[column])
     is_list = np.isin(shares, (0, 1)).all(axis=1) & (shares.sum(axis=1) > 1)  # ticks, not shares
     shares[is_list] = normalise_rows(shares[is_list])
     return Targets(classes, _checked(shares), is_list)
 
 
-def _as_numbers(column: pd.Series) -> Array:
+def as_numbers(column: pd.Series) -> Array:
     """Shares as typed: `0.25`, `0,25` or `25%`. An empty cell is 0."""
     if pd.api.types.is_numeric_dtype(column):
         return column.fillna(0).to_numpy(float)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from softnn.core.arrays import Array
 from softnn.data.labels import share_table
@@ -13,7 +14,7 @@ from softnn.text.non_answers import non_answers
 
 UNCERTAIN = "Uncertain"
 LEAST_CONFIDENCE = 0.5
-STATUSES = ("ok", "uncertain", "no_topic", "no_text")
+_LEAST_BELONGING = 0.2  # of a sentence, for it to count toward a class's sub-topics
 
 
 def or_prior(shares: Array, prior: Array) -> Array:
@@ -54,3 +55,11 @@ def sentence_table(
     starts, ends = corpus.spans.T
     places = pd.DataFrame({"start": starts, "end": ends, "text": corpus.sentence_texts()})
     return pd.concat([places, share_table(or_prior(sentence_shares, prior), classes)], axis=1)
+
+
+def sentences_by_class(corpus: Corpus, sentence_shares: Array) -> sparse.csc_array:
+    """How far each sentence belongs to each class. Non-answers belong to none."""
+    belongs = (sentence_shares >= _LEAST_BELONGING) & ~non_answers(corpus)[
+        corpus.sentence_docs, None
+    ]
+    return sparse.csc_array(sentence_shares * belongs)

@@ -2,14 +2,18 @@
 
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
 from softnn.core.atomic import atomic_folder
 from softnn.core.errors import CheckpointError, InputError
-from softnn.models.protocol import State
+from softnn.data.dataset import Columns
+from softnn.models.state import State
 
 FORMAT_VERSION = 1
 RUN_SUBFOLDER = "model"
@@ -33,7 +37,9 @@ def write_checkpoint(folder: Path, parts: dict[str, State]) -> None:
     }
     with atomic_folder(folder) as scratch:
         (scratch / _WEIGHTS).write_bytes(weights)
-        (scratch / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        (scratch / _MANIFEST).write_text(
+            json.dumps(manifest, indent=1, default=_plain), encoding="utf-8"
+        )
 
 
 def find_checkpoint(folder: Path) -> Path:
@@ -48,28 +54,45 @@ def find_checkpoint(folder: Path) -> Path:
     raise CheckpointError(f"There is no checkpoint in {folder}: {_MANIFEST} is missing. {hint}")
 
 
-def read_checkpoint(folder: Path) -> dict[str, State]:
-    folder = find_checkpoint(folder)
+@contextmanager
+def reporting_damage(folder: Path) -> Iterator[None]:
     try:
-        manifest = json.loads((folder / _MANIFEST).read_bytes())
-        version, checksum = manifest["format_version"], manifest.get("weights_crc32")
-        if version > FORMAT_VERSION:
-            raise CheckpointError(
-                f"The checkpoint in {folder} has format {version}, and this softnn reads up to "
-                f"{FORMAT_VERSION}. Upgrade softnn."
-            )
-        weights = (folder / _WEIGHTS).read_bytes()
-        if zlib.crc32(weights) != checksum:
-            raise ValueError(f"{_WEIGHTS} is cut short or was changed")
-        whole = State(arrays=safetensors.numpy.load(weights))
-        return {name: State(values, whole.get(name)) for name, values in manifest["parts"].items()}
+        yield
     except CheckpointError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise damaged(folder, error) from None
+        raise CheckpointError(
+            f"The checkpoint in {folder} is damaged ({error}). "
+            "Copy the whole folder again, or train again."
+        ) from None
 
 
-def damaged(folder: Path, cause: Exception) -> CheckpointError:
-    return CheckpointError(
-        f"The checkpoint in {folder} is damaged ({cause}). Copy the whole folder again, or retrain."
-    )
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    manifest = json.loads((folder / _MANIFEST).read_bytes())
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise CheckpointError(
+            f"The checkpoint in {folder} has format {manifest['format_version']}, and this softnn "
+            f"reads up to {FORMAT_VERSION}. Upgrade softnn."
+        )
+    return manifest
+
+
+def read_columns(folder: Path) -> Columns:
+    """The columns that the model was trained from. This needs neither the weights nor torch."""
+    with reporting_damage(folder):
+        return Columns(**_read_manifest(find_checkpoint(folder))["parts"]["about"]["columns"])
+
+
+def read_checkpoint(folder: Path) -> dict[str, State]:
+    folder = find_checkpoint(folder)
+    with reporting_damage(folder):
+        manifest, weights = _read_manifest(folder), (folder / _WEIGHTS).read_bytes()
+        if zlib.crc32(weights) != manifest["weights_crc32"]:
+            raise ValueError(f"{_WEIGHTS} is cut short or was changed")
+        whole = State(arrays=safetensors.numpy.load(weights))
+        return {name: State(values, whole.get(name)) for name, values in manifest["parts"].items()}
+
+
+def _plain(value: Any) -> Any:
+    """NumPy numbers and mappings that a user gave as options."""
+    return value.item() if isinstance(value, np.generic) else dict(value)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from softnn.core.arrays import Array
-from softnn.models.protocol import State, Trial
+from softnn.models.protocol import Trial
+from softnn.models.state import State
 from softnn.text.corpus import Corpus
 
 _PRESENCE_CHOICES = np.linspace(0.05, 0.45, 9)
@@ -49,10 +50,10 @@ class Confidence:
         )
 
     def __call__(self, corpus: Corpus, sentence_shares: Array) -> Array:
-        """Without calibration this is only a score: the best support in any one sentence."""
+        """Without calibration this is only a score: the support of the sentences that it won."""
         clues = _clues(corpus, sentence_shares)
         if self.weights is None or self.ranges is None:
-            return expit(clues[:, 0])
+            return expit(clues[:, 1])
         return expit(_design(clues, self.ranges) @ self.weights)
 
     def state(self) -> State:

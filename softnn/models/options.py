@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
-from softnn.core.errors import InputError, check_choice, check_count
+from softnn.core.errors import InputError, check_choice, check_count, check_seed
 
 if TYPE_CHECKING:
     import torch
@@ -67,9 +67,26 @@ MODEL_OPTIONS: dict[str, type] = {
 EMBEDDING_OPTIONS: dict[str, type] = {"corpus": CorpusEmbeddingOptions}
 
 
-def build_options(
-    what: str, name: str, known: dict[str, type], given: Mapping[str, Any] | None
-) -> Any:
+UNSUPERVISED = ("clusters",)
+
+
+def check_model_options(
+    model: str,
+    options: Mapping[str, Any] | None,
+    embedding: str | None,
+    embedding_options: Mapping[str, Any] | None,
+    seed: int | None,
+) -> tuple[Any, CorpusEmbeddingOptions]:
+    """The options of the model and of the embedding, with their defaults filled in."""
+    if seed is not None:
+        check_seed(seed)
+    return (
+        _build("model", model, MODEL_OPTIONS, options),
+        _build("embedding", embedding or "corpus", EMBEDDING_OPTIONS, embedding_options),
+    )
+
+
+def _build(what: str, name: str, known: dict[str, type], given: Mapping[str, Any] | None) -> Any:
     check_choice(what, name, known)
     for option in given or {}:
         check_choice(f"An option of {what}={name}", option, [f.name for f in fields(known[name])])

@@ -1,31 +1,13 @@
 """What every model does. Document shares, confidence and sub-topics are built on top of it."""
 
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self
 
 import torch
 
 from softnn.core.arrays import Array
 from softnn.data.labels import Targets
+from softnn.models.state import State
 from softnn.text.corpus import Corpus
-
-
-@dataclass
-class State:
-    """All that a part needs to be built again: values that JSON can hold, and named arrays."""
-
-    values: dict[str, Any] = field(default_factory=dict)
-    arrays: dict[str, Array] = field(default_factory=dict)
-
-    def put(self, prefix: str, arrays: dict[str, Array]) -> None:
-        self.arrays |= {f"{prefix}/{name}": array for name, array in arrays.items()}
-
-    def get(self, prefix: str) -> dict[str, Array]:
-        return {
-            name.removeprefix(f"{prefix}/"): array
-            for name, array in self.arrays.items()
-            if name.startswith(f"{prefix}/")
-        }
 
 
 class Trial(NamedTuple):

@@ -17,7 +17,8 @@ from softnn.models.evidence import Evidence
 from softnn.models.linear.score import LinearEvidence
 from softnn.models.linear.terms import Lexicon
 from softnn.models.options import LinearOptions, Settings
-from softnn.models.protocol import State, Trial
+from softnn.models.protocol import Trial
+from softnn.models.state import State
 from softnn.models.training import Stages, Training
 from softnn.models.weights import to_arrays, to_device
 from softnn.text.corpus import Corpus
@@ -37,9 +38,7 @@ class TwoStageModel:
                 'Pass labels, or find topics without them: SoftClassifier("clusters").'
             )
         has_words = np.diff(corpus.doc_token_offsets) > 0
-        targets = Targets(
-            targets.classes, targets.shares * has_words[:, None], targets.is_list
-        ).used()
+        targets = targets.only(has_words).used()
         if len(targets.classes) < 2:
             raise InputError(
                 f"The texts have {'only one label' if targets.classes else 'no labels'} "

@@ -12,10 +12,13 @@ from softnn.core.arrays import Array, offsets_of
 from softnn.core.errors import InputError, check_choice, check_count, listing
 from softnn.data.labels import Targets, as_targets, label_key, share_table
 from softnn.references.mixtures import Mixtures, Pool, draw_as_in_paper, draw_mixtures
+from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus, Texts, as_strings, check_same_length
+from softnn.text.folds import assign_folds
 
 KINDS = ("sentences", "passages", "paper")
 MOST_REFERENCES = 1_000_000
+LEAST_SETS, MOST_SETS = 6, 20  # with fewer, a signed-rank test cannot reach p < 0.05
 _MOST_CELLS = 100_000_000
 _SENTENCES_IN_A_MIXTURE = (4, 12)
 _LEAST_WORDS = 4  # "Thanks!" or a row of dashes is about no topic
@@ -38,6 +41,7 @@ def generate_references(
     topics: Sequence[Any] | None = None,
     concentration: float = 2.0,
     truth: str = "auto",
+    sets: int | str = "auto",
     language: str = "auto",
     random_state: int | None = 0,
 ) -> pd.DataFrame:
@@ -48,7 +52,7 @@ def generate_references(
     kind : {"sentences", "passages", "paper"}
         `sentences` draws each sentence on its own, and shuffles them. In `passages` each topic
         is a run of consecutive sentences from one text. `paper` mixes every topic in uniform
-        proportions and cuts at full stops, so it ignores `max_topics` and `concentration`.
+        proportions and cuts at full stops, so it ignores `max_topics`, `concentration` and `sets`.
     topics : list, optional
         The labels to use. By default, all that have a single-label text.
     concentration : float
@@ -56,13 +60,17 @@ def generate_references(
     truth : {"auto", "realised", "drawn"}
         The fraction of the words that each topic got, or the proportions that were drawn.
         `auto` is `drawn` for `paper`, and otherwise `realised`.
+    sets : int or "auto"
+        The texts are dealt into this many sets, and each document draws on one, so that tests
+        have independent units. `auto` is 6 to 20 where each gets ten texts of most classes,
+        and otherwise 1.
 
     Returns
     -------
     DataFrame
         `id`, `text`, `sources` (the places of the texts used, from 0) and `share_<label>`.
     """
-    check_reference_options(size, kind, max_topics, concentration, truth)
+    check_reference_options(size, kind, max_topics, concentration, truth, sets)
     corpus = as_strings(texts) if kind == "paper" else Corpus.from_texts(texts, language)
     targets = as_targets(labels)
     check_same_length(corpus, targets)
@@ -76,30 +84,40 @@ def generate_references(
     present, pool_topics = np.unique(doc_topics[docs], return_inverse=True)
     names = [targets.classes[topic] for topic in present]
     _check_topics(names, topics, size)
-    pool = Pool(offsets_of(doc_lengths), pool_topics, len(names))
+    pool = Pool.of(offsets_of(doc_lengths), pool_topics, len(names))
     rng = np.random.default_rng(random_state)
-    if kind == "paper":
-        mixtures = draw_as_in_paper(pool, size, rng)
+    if isinstance(corpus, Corpus):
+        pools = _disjoint_pools(pool, copy_groups(corpus)[docs], sets, size, rng)
+        # A topic that only some of the sets have is drawn more often in those.
+        n_sets_with = sum(np.isin(np.arange(len(names)), part.doc_topics) for part in pools)
+        parts = [
+            draw_mixtures(
+                part,
+                rng.integers(*_SENTENCES_IN_A_MIXTURE, len(rows), endpoint=True),
+                rng,
+                passages=kind == "passages",
+                max_topics=max_topics,
+                concentration=concentration,
+                topic_weights=1 / np.maximum(n_sets_with, 1),
+            )
+            for part, rows in zip(pools, np.array_split(np.arange(size), len(pools)), strict=True)
+        ]
+        mixtures = Mixtures.join(parts)
     else:
-        mixtures = draw_mixtures(
-            pool,
-            rng.integers(*_SENTENCES_IN_A_MIXTURE, size, endpoint=True),
-            rng,
-            passages=kind == "passages",
-            max_topics=max_topics,
-            concentration=concentration,
-        )
+        mixtures = draw_as_in_paper(pool, size, rng)
     as_drawn = truth == "drawn" or (truth == "auto" and kind == "paper")
     shares = mixtures.drawn.toarray() if as_drawn else mixtures.realised(sentences.word_counts)
     return pd.concat([_write_out(mixtures, sentences), share_table(shares, names)], axis=1)
 
 
 def check_reference_options(
-    size: int, kind: str, max_topics: int, concentration: float, truth: str
+    size: int, kind: str, max_topics: int, concentration: float, truth: str, sets: int | str
 ) -> None:
     check_count("size", size, most=MOST_REFERENCES)
     check_choice("kind", kind, KINDS)
     check_count("max_topics", max_topics)
+    if sets != "auto":
+        check_count("sets", sets)
     check_choice("truth", truth, ("auto", "realised", "drawn"))
     if not (isinstance(concentration, Real) and 0 < concentration < np.inf):
         raise InputError(f"concentration must be a number above 0, not {concentration!r}.")
@@ -134,6 +152,17 @@ def _check_topics(usable: list[Any], asked: Sequence[Any] | None, size: int) -> 
             f"With {len(usable)} labels, size can be at most {_MOST_CELLS // len(usable):,}. "
             "Generate several files with different seeds."
         )
+
+
+def _disjoint_pools(
+    pool: Pool, groups: Array, sets: int | str, size: int, rng: np.random.Generator
+) -> list[Pool]:
+    if isinstance(sets, str):
+        # In smaller sets, documents would resemble their set more than their topics.
+        sets = min(int(np.quantile(np.bincount(pool.doc_topics), 0.25)) // 10, MOST_SETS)
+        sets = sets if sets >= LEAST_SETS else 1
+    folds = assign_folds(pool.doc_topics, groups, min(sets, size), rng)
+    return [pool.take(folds == fold) for fold in np.unique(folds)]
 
 
 def _whole_sentences(corpus: Corpus, doc_topics: Array) -> _Sentences:

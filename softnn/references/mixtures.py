@@ -13,13 +13,19 @@ from softnn.core.arrays import Array, normalise_rows, offsets_of, owners, ranges
 class Pool:
     """The sentences to draw from. Each document has one topic and at least one sentence."""
 
-    sentence_offsets: Array  # (n_docs + 1,)
-    doc_topics: Array  # (n_docs,)
+    doc_starts: Array  # (n_docs,) the number of each document's first sentence
+    doc_lengths: Array
+    doc_topics: Array
     n_topics: int
 
-    @property
-    def doc_lengths(self) -> Array:
-        return np.diff(self.sentence_offsets)
+    @classmethod
+    def of(cls, sentence_offsets: Array, doc_topics: Array, n_topics: int) -> "Pool":
+        return cls(sentence_offsets[:-1], np.diff(sentence_offsets), doc_topics, n_topics)
+
+    def take(self, docs: Array) -> "Pool":
+        return Pool(
+            self.doc_starts[docs], self.doc_lengths[docs], self.doc_topics[docs], self.n_topics
+        )
 
 
 class Mixtures(NamedTuple):
@@ -27,6 +33,15 @@ class Mixtures(NamedTuple):
     sentences: Array  # the pool's sentence at each place
     topics: Array  # its topic
     drawn: sparse.csr_array  # (size, n_topics) the proportions as they were drawn
+
+    @classmethod
+    def join(cls, parts: list["Mixtures"]) -> "Mixtures":
+        return cls(
+            offsets_of(np.concatenate([np.diff(part.offsets) for part in parts])),
+            np.concatenate([part.sentences for part in parts]),
+            np.concatenate([part.topics for part in parts]),
+            sparse.vstack([part.drawn for part in parts], format="csr"),
+        )
 
     def realised(self, word_counts: Array) -> Array:
         """Each topic's fraction of the words, given the words of each sentence of the pool."""
@@ -43,12 +58,13 @@ def draw_mixtures(
     max_topics: int,
     concentration: float,
     topic_weights: Array | None = None,
+    weight_on_shares: float = 0.0,
 ) -> Mixtures:
     """Mix 1 to `max_topics` topics in Dirichlet proportions, about `lengths` sentences each.
 
     With `passages`, each topic is a run of consecutive sentences from one document. Without,
     each sentence is drawn on its own and they are shuffled. A topic with more weight is drawn
-    more often, and gets more of a mixture.
+    more often; its proportion is scaled by that weight to the power `weight_on_shares`.
     """
     weights = (np.bincount(pool.doc_topics, minlength=pool.n_topics) > 0).astype(float)
     weights *= 1 if topic_weights is None else topic_weights
@@ -57,7 +73,8 @@ def draw_mixtures(
     mixture = owners(part_offsets)
     topics = _distinct_topics(weights, widths, rng)
     proportions = (
-        np.maximum(rng.gamma(concentration, size=len(topics)), 1e-12) * weights[topics] ** 0.5
+        np.maximum(rng.gamma(concentration, size=len(topics)), 1e-12)
+        * weights[topics] ** weight_on_shares
     )
     proportions /= np.bincount(mixture, proportions)[mixture]
     counts = np.maximum(1, np.rint(proportions * lengths[mixture])).astype(np.int64)
@@ -66,7 +83,7 @@ def draw_mixtures(
         docs = _draw_members(pool.doc_topics, topics, rng)
         available = pool.doc_lengths[docs]
         counts = np.minimum(counts, available)
-        starts = pool.sentence_offsets[docs] + rng.integers(available - counts + 1)
+        starts = pool.doc_starts[docs] + rng.integers(available - counts + 1)
         sentences, _ = ranges(starts, counts)
     else:
         sentences = _draw_sentences(pool, np.repeat(topics, counts), rng)
@@ -110,4 +127,5 @@ def _draw_members(member_topics: Array, topics: Array, rng: np.random.Generator)
 
 
 def _draw_sentences(pool: Pool, topics: Array, rng: np.random.Generator) -> Array:
-    return _draw_members(np.repeat(pool.doc_topics, pool.doc_lengths), topics, rng)
+    members = _draw_members(np.repeat(pool.doc_topics, pool.doc_lengths), topics, rng)
+    return ranges(pool.doc_starts, pool.doc_lengths)[0][members]

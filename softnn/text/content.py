@@ -26,14 +26,16 @@ class ContentWords:
     term_hashes: Array  # (n_terms,) the hash of each term's stem
 
     @classmethod
-    def of(cls, corpus: Corpus) -> Self:
+    def of(cls, corpus: Corpus, stemmer: str | None = None) -> Self:
         stops, vocabulary = stop_words(corpus.language), corpus.vocabulary
         kept = [
             place
             for place, word in enumerate(vocabulary)
             if word not in stops and _READABLE.fullmatch(word)
         ]
-        hashes = hash_words(stems([vocabulary[place] for place in kept], corpus.language))
+        hashes = hash_words(
+            stems([vocabulary[place] for place in kept], stemmer or corpus.language)
+        )
         word_terms = np.full(len(vocabulary), -1, np.int32)
         term_hashes, word_terms[kept] = np.unique(hashes, return_inverse=True)
         return cls(corpus, word_terms, term_hashes)

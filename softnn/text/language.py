@@ -19,14 +19,19 @@ _ENGLISH_CONTENT = "amount bill call computer fire interest system"
 _ORDINALS_END_IN_A_DOT = frozenset({"cs", "da", "de", "et", "fi", "hr", "hu", "no", "sk", "sl"})
 
 
+def check_language(language: str) -> None:
+    is_code = isinstance(language, str) and len(language) == 2 and language.isalpha()
+    if language != "auto" and not (is_code and language.isascii()):
+        raise InputError(
+            f"The language cannot be {language!r}. "
+            "Give a two-letter code such as en, de or fr, or auto."
+        )
+
+
 def resolve_language(language: str, texts: Sequence[str]) -> str:
     """Check a language code, or for `auto` detect it from a sample spread over the texts."""
+    check_language(language)
     if language != "auto":
-        if not (isinstance(language, str) and len(language) == 2 and language.isalpha()):
-            raise InputError(
-                f"The language cannot be {language!r}. "
-                "Give a two-letter code such as en, de or fr, or auto."
-            )
         return language.lower()
     import py3langid
 

@@ -9,18 +9,17 @@ import pandas as pd
 from scipy import sparse
 
 from softnn.core.arrays import Array, take_rows
-from softnn.core.errors import InputError, check_choice, check_count
+from softnn.core.errors import InputError
 from softnn.core.threads import map_threads
 from softnn.data.labels import as_targets
 from softnn.text.content import ContentWords
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus, Texts, check_same_length
 from softnn.topics.methods import fit_topics, fold_in
+from softnn.topics.options import check_topic_options
 from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts
 from softnn.topics.wording import N_WORDS, choose_words
 
-METHODS = ("lda", "lsa", "plsa")
-MOST_TOPICS = 200
 FULL_CLASS = 100  # documents; a smaller class gets fewer topics than were asked for
 _MOST_AUTOMATIC = 20
 _MOST_BELIEFS = 50_000_000  # entries × topics; a larger class is fitted on a sample
@@ -71,12 +70,6 @@ def discover_topics(
     if found.note and n_topics != "auto":
         warnings.warn(found.note, stacklevel=2)
     return found.table()
-
-
-def check_topic_options(method: str, n_topics: int | str) -> None:
-    check_choice("topics", method, METHODS)
-    if n_topics != "auto":
-        check_count("topics.n_topics", n_topics, most=MOST_TOPICS)
 
 
 def topic_count(asked: int | str, n_docs: int, n_distinct: float) -> int:

@@ -20,6 +20,16 @@ _FEW_DOCS = 16  # below this, `auto` gives a class one sub-topic
 _READABLE_SENTENCE = (5, 50)  # words
 
 
+def topic_names(word_lists: list[list[str]]) -> list[str]:
+    """The first few words, and more where an earlier topic has that name."""
+    names: list[str] = []
+    for number, words in enumerate(word_lists, 1):
+        lengths = range(_WORDS_IN_A_NAME, max(len(words), _WORDS_IN_A_NAME) + 1)
+        choices = [", ".join(words[:length]) for length in lengths]
+        names.append(next((c for c in choices if c not in names), f"{choices[0]} ({number})"))
+    return names
+
+
 @dataclass(frozen=True, eq=False)
 class ClassTopics:
     n_docs: int
@@ -34,13 +44,7 @@ class ClassTopics:
 
     @property
     def names(self) -> list[str]:
-        """The first few words, and more where an earlier topic has that name."""
-        names: list[str] = []
-        for number, words in enumerate(self.words, 1):
-            choices = [", ".join(words[:n]) for n in range(_WORDS_IN_A_NAME, len(words) + 1)]
-            choices += [", ".join(words), f"{', '.join(words[:_WORDS_IN_A_NAME])} ({number})"]
-            names.append(next(name for name in choices if name not in names))
-        return names
+        return topic_names(self.words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +61,13 @@ class SubTopics:
                 zip(found.names, found.sizes, found.words, strict=True), 1
             )
         ]
-        return pd.DataFrame(rows, columns=COLUMNS)
+        return pd.DataFrame(rows, columns=COLUMNS).round({"size": 2})
 
     @property
     def note(self) -> str:
         """Names the classes that were too small for their sub-topics."""
         small = [
-            f"{name} ({len(found.words)} from {found.n_docs} texts)"
+            f"{name} (texts: {found.n_docs})"
             for name, found in zip(self.classes, self.by_class, strict=True)
             if (
                 found.n_docs < _FEW_DOCS
@@ -73,10 +77,9 @@ class SubTopics:
         ]
         return f"Small classes got fewer sub-topics: {listing(small, 6)}." if small else ""
 
-    def assign(
-        self, corpus: Corpus, doc_classes: Array, sentence_shares: Array
-    ) -> list[str | None]:
-        """The name of each document's sub-topic inside its class. A class of -1 gives None."""
+    def assign(self, corpus: Corpus, sentence_shares: Array, wanted: Any) -> list[str | None]:
+        """For each `wanted` document, the name of its sub-topic inside its largest class."""
+        doc_classes = np.where(wanted, corpus.document_shares(sentence_shares).argmax(axis=1), -1)
         content, names = ContentWords.of(corpus), np.full(len(corpus), None, object)
         sentence_counts = content.counts(corpus.token_offsets)
         for place, found in enumerate(self.by_class):

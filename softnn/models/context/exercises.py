@@ -63,13 +63,14 @@ def make_exercises(
     ):
         units = clauses if recipe.as_clauses else sentences
         mixtures = draw_mixtures(
-            Pool(units.sentence_offsets, single[sources], len(frequency)),
+            Pool.of(units.sentence_offsets, single[sources], len(frequency)),
             rng.integers(*recipe.sentences, 1 + int(n_mixtures * recipe.part)),
             rng,
             passages=recipe.passages,
             max_topics=recipe.max_topics,
             concentration=2,
             topic_weights=frequency**recipe.skew,
+            weight_on_shares=0.5,
         )
         mixed = units.regroup(mixtures.sentences, mixtures.offsets)
         continues = np.full(mixed.n_sentences, recipe.as_clauses)

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+
+.PHONY: install run test lint check-install lock
+
+install: .venv/installed
+
+run: .venv/installed
+	$(BIN)/softnn train
+
+test: .venv/installed
+	$(BIN)/pytest
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check-install: .venv/installed
+	scripts/check-install
+
+lock: .venv/benchmark
+	$(BIN)/python scripts/lock.py > requirements.lock
+
+.venv/installed: pyproject.toml requirements.lock
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable ".[dev]"
+	touch $@
+
+.venv/benchmark: .venv/installed
+	$(INSTALL) --editable ".[benchmark]"
+	touch $@

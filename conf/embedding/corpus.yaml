@@ -1,0 +1,2 @@
+name: corpus
+dimensions: 128

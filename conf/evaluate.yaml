@@ -1,0 +1,15 @@
+# python -m softnn.evaluate checkpoint=outputs/feedback data.path=test.csv out=outputs/check
+checkpoint: null
+predictions: null
+data:
+  path: null
+  text: null  # these three are the checkpoint's, or else the usual ones
+  label: null
+  label_separator: null
+  split: null
+references:
+  size: 1000
+seed: 0
+device: auto
+out: null  # outputs/<date>_<time>
+overwrite: false

@@ -1,0 +1,2 @@
+name: clusters
+n_topics: auto

@@ -1,0 +1,5 @@
+name: cnn
+context: true
+folds: 5
+filters: 128
+epochs: auto

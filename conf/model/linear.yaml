@@ -1,0 +1,3 @@
+name: linear
+context: true
+folds: 5

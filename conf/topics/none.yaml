@@ -1,0 +1,5 @@
+defaults:
+  - lda
+  - _self_
+
+name: none

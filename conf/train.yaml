@@ -1,0 +1,23 @@
+# python -m softnn.train
+defaults:
+  - model: cnn
+  - embedding: corpus
+  - topics: lda
+  - _self_
+  - experiment: null
+
+task: train
+data:
+  path: null  # with no path and no corpus, the built-in example
+  corpus: null  # a public corpus in $SOFTNN_DATA
+  text: text
+  label: label
+  label_separator: null
+  split: null
+  language: auto
+references:
+  size: 1000  # mixtures of each kind to score on
+seed: 0
+device: auto
+out: null  # outputs/<date>_<time>
+overwrite: false

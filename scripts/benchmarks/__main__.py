@@ -1,0 +1,27 @@
+import argparse
+import warnings
+from importlib import import_module
+
+PARTS = {
+    "shares": "share error, accuracy and calibration, with each stage taken away",
+    "small": "the same on small, skewed corpora",
+    "speed": "time and memory of the classifier, and of generating references",
+    "fuzzy": "fuzzy k-means against scikit-fuzzy and scikit-learn",
+    "clusters": "model=clusters against NMF and LDA",
+    "topics": "sub-topics against tomotopy, scikit-learn and gensim",
+    "by_class": "sub-topics from sentences, from whole documents, and with no classes",
+    "coherence": "NPMI against gensim",
+}
+
+parser = argparse.ArgumentParser(
+    "scripts/benchmark",
+    formatter_class=argparse.RawDescriptionHelpFormatter,
+    epilog="\n".join(f"{name:10} {what}" for name, what in PARTS.items()),
+)
+parser.add_argument("parts", nargs="*", help="default: all")
+parts = parser.parse_args().parts or list(PARTS)
+if unknown := set(parts) - set(PARTS):
+    parser.error(f"no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+warnings.simplefilter("ignore")  # the peers warn of their own convergence
+for part in parts:
+    import_module(f"benchmarks.{part}").main()

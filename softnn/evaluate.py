@@ -1,0 +1,29 @@
+"""Score a checkpoint, or files of predictions, against labels or true shares.
+
+Examples:
+  softnn evaluate checkpoint=outputs/feedback data.path=test.csv out=outputs/check
+  softnn evaluate data.path=references.csv "predictions=[mine.csv,theirs.csv]"
+
+Options:
+  data.path              The truth: a table with a label column, or with share_<label> columns
+  data.text, data.label  Column names. Default: those of the checkpoint, or text and label
+  data.label_separator   What stands between several labels in one cell
+  data.split             A column of train and test; only the test rows are scored
+  checkpoint             The folder that train wrote. Texts that it trained on are left out
+  predictions            Tables with share_<label> columns, or with a column `predicted`
+  references.size        Mixtures of each kind to score a checkpoint on too. Default: 1000
+  seed, device           Default: 0, auto
+  out, overwrite         The folder to write. Default: outputs/<date>_<time>, false
+"""
+
+import sys
+
+from softnn.runs.cli import run_command
+
+
+def main(arguments: list[str] | None = None) -> int:
+    return run_command("evaluate", __doc__, arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,58 @@
+"""Fitting on one part of a corpus and scoring on the other, beside the baselines."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from softnn.core.arrays import Array
+from softnn.core.progress import announce
+from softnn.data.labels import Targets, share_table
+from softnn.evaluation.assess import Predict
+from softnn.evaluation.baselines import ClusteringBaselines, LinearBaselines
+from softnn.text.copies import copy_groups
+from softnn.text.corpus import Corpus
+from softnn.text.folds import hold_out
+
+LEAST_TO_SCORE = 5
+_PARTS = 5  # one of these is held out
+
+
+def default_split(corpus: Corpus, targets: Targets, seed: int) -> Array:
+    """A fifth of the labelled texts, with copies on one side. Nothing, where that is too few."""
+    usable = np.flatnonzero(targets.labelled & corpus.has_text)
+    groups, is_test = copy_groups(corpus), np.zeros(len(corpus), bool)
+    classes = targets.shares[usable].argmax(axis=1)
+    held = usable[hold_out(classes, groups[usable], _PARTS, np.random.default_rng(seed))]
+    # An unlabelled copy of a held-out text must not reach the word vectors either.
+    return np.isin(groups, groups[held]) if len(held) >= LEAST_TO_SCORE else is_test
+
+
+def beside_baselines(
+    name: str,
+    annotate: Callable[[Corpus], pd.DataFrame],
+    corpus: Corpus,
+    targets: Targets,
+    *,
+    supervised: bool,
+    seed: int,
+) -> Predict:
+    """The model's answers, then those of baselines that are fitted on `corpus`.
+
+    Only `supervised` baselines see its labels; the others see just how many there are.
+    """
+    announce("Fitting the baselines")
+    targets = targets.used()
+    baselines: list[LinearBaselines | ClusteringBaselines] = [
+        *([LinearBaselines(corpus, targets, seed)] if supervised else []),
+        ClusteringBaselines(corpus, max(len(targets.classes), 1), seed),
+    ]
+
+    def predict(texts: Corpus, truth: Targets) -> dict[str, pd.DataFrame]:
+        predictions, classes = {name: annotate(texts)}, truth.used().classes
+        for baseline in baselines:
+            predictions |= baseline.predict(texts)
+        even = np.full((len(texts), len(classes)), 1 / len(classes))
+        return predictions | {"even guess": share_table(even, classes)}
+
+    return predict

@@ -1,0 +1,1 @@
+"""`model=clusters`: topics and shares with no labels."""

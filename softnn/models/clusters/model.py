@@ -1,0 +1,128 @@
+"""The model: its terms, its chain, and names for its topics."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+
+from softnn.core.arrays import Array, batches, normalise_rows
+from softnn.core.errors import InputError
+from softnn.core.progress import announce
+from softnn.data.labels import Targets
+from softnn.models.clusters.chain import Chain, read
+from softnn.models.clusters.search import MOST_AUTOMATIC, Search
+from softnn.models.options import ClusterOptions, Settings
+from softnn.models.protocol import Trial
+from softnn.models.state import State
+from softnn.text.content import ContentWords
+from softnn.text.copies import copy_groups, fingerprints
+from softnn.text.corpus import Corpus
+from softnn.text.non_answers import non_answers
+from softnn.text.tfidf import document_counts, inverse_frequency, tfidf, with_values
+from softnn.topics.subtopics import topic_names
+from softnn.topics.wording import N_WORDS
+
+_MOST_CELLS = 40_000_000  # tokens × topics; a larger corpus is fitted on a sample
+_MOST_TOKENS = 2_000_000
+_LEAST_DOCS = 3  # that a term must stand in, where there are enough such terms
+_SHARPNESS = 1.5  # the share error is lowest near the median, which is sharper than the mean
+
+
+class ClusterModel:
+    classes: list[Any]
+    words: list[list[str]]  # the most typical of each topic
+    term_hashes: Array
+    idf: Array
+    chain: Chain
+
+    def __init__(self, options: ClusterOptions, settings: Settings) -> None:
+        self.options, self.settings = options, settings
+
+    def fit(self, corpus: Corpus, targets: Targets | None) -> list[Trial]:
+        announce("Finding topics")
+        rng, asked = np.random.default_rng(self.settings.seed), self.options.n_topics
+        corpus = _sample(corpus, MOST_AUTOMATIC if isinstance(asked, str) else asked, rng)
+        content = ContentWords.of(corpus)
+        doc_counts = document_counts(content.counts(corpus.doc_token_offsets))
+        kept = doc_counts >= _LEAST_DOCS
+        kept = kept if kept.sum() >= 5 * N_WORDS else doc_counts > 0
+        self.term_hashes = content.term_hashes[kept]
+        self.idf = inverse_frequency(doc_counts[kept], len(corpus)) ** 0.5
+        rows = self._rows(content)
+        n_usable = min(np.count_nonzero(np.diff(rows.indptr)), kept.sum())
+        if n_usable < (2 if isinstance(asked, str) else asked):
+            raise InputError(
+                f"The texts have only {n_usable} usable sentences or words, which is too few for "
+                f"model.n_topics={asked}. Give more text, or ask for fewer topics."
+            )
+
+        prints = pd.factorize(
+            fingerprints(corpus.word_hashes, corpus.tokens, corpus.token_offsets)
+        )[0]
+        groups = copy_groups(corpus)
+        copies = np.maximum(
+            np.bincount(prints)[prints], np.bincount(groups)[groups][corpus.sentence_docs]
+        )
+        search = Search(
+            rows, corpus.sentence_offsets, 1 / copies.astype(np.float32), self.settings.device, rng
+        )
+        if isinstance(asked, str):
+            asked = search.count_topics(int(np.clip(np.sqrt(n_usable) / 2, 2, MOST_AUTOMATIC)))
+        mass, prior, stickiness = search.find(asked)
+        order = np.argsort(-prior, kind="stable")
+        self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness)
+
+        spelt = content.spellings(np.bincount(corpus.tokens))[kept]
+        self.words = [
+            [corpus.vocabulary[w] for w in spelt[terms]] for terms in self._typical_terms()
+        ]
+        self.classes = topic_names(self.words)
+        return []
+
+    def _typical_terms(self) -> Array:
+        """Those that add most to the divergence of a topic from the whole."""
+        inside = normalise_rows(self.chain.mass.T + 0.01)
+        gains = inside * np.log(inside / inside.mean(axis=0))
+        return np.argsort(-gains, axis=1, kind="stable")[:, :N_WORDS]
+
+    def _rows(self, content: ContentWords) -> sparse.csr_array:
+        """Tf-idf for each sentence, scaled so that its terms weigh about 1 each."""
+        counts = content.as_terms(content.counts(content.corpus.token_offsets), self.term_hashes)
+        rows, n_terms = tfidf(counts, self.idf), np.diff(counts.indptr)
+        return with_values(rows, rows.data * np.repeat(np.sqrt(n_terms, dtype=np.float32), n_terms))
+
+    def sentence_shares(self, corpus: Corpus) -> Array:
+        rows, offsets = self._rows(ContentWords.of(corpus)), corpus.sentence_offsets
+        shares = np.zeros((corpus.n_sentences, len(self.classes)), np.float32)
+        for first, stop in batches(offsets, 200_000 // len(self.classes)):
+            part = slice(offsets[first], offsets[stop])
+            shares[part] = read(
+                self.chain, rows[part], offsets[first : stop + 1] - part.start
+            ).shares
+        shares[(np.diff(rows.indptr[offsets]) == 0)[corpus.sentence_docs]] = 0
+        return normalise_rows(shares**_SHARPNESS)
+
+    def state(self) -> State:
+        mass, prior, stickiness = self.chain
+        return State(
+            {"classes": self.classes, "words": self.words, "stickiness": stickiness},
+            {"term_hashes": self.term_hashes, "idf": self.idf, "mass": mass, "prior": prior},
+        )
+
+    @classmethod
+    def from_state(cls, state: State, device: torch.device) -> Self:
+        model, values, arrays = cls(ClusterOptions(), Settings(device)), state.values, state.arrays
+        model.classes, model.words = values["classes"], values["words"]
+        model.term_hashes, model.idf = arrays["term_hashes"], arrays["idf"]
+        model.chain = Chain(arrays["mass"], arrays["prior"], values["stickiness"])
+        return model
+
+
+def _sample(corpus: Corpus, k: int, rng: np.random.Generator) -> Corpus:
+    docs = rng.permutation(np.flatnonzero(corpus.has_text & ~non_answers(corpus)))
+    tokens = np.cumsum(np.diff(corpus.doc_token_offsets)[docs])
+    return corpus.take(
+        np.sort(docs[: np.searchsorted(tokens, min(_MOST_TOKENS, _MOST_CELLS // k)) + 1])
+    )

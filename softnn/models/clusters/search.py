@@ -1,0 +1,109 @@
+"""Finding topics: fuzzy k-means on sentences, in a space learned from whole documents.
+
+Several views of that space each give a start. The chain refines them, and the one that best
+predicts each document from the others is kept.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from softnn.clustering.batch import fuzzy_kmeans
+from softnn.clustering.validity import rank_cluster_counts
+from softnn.core.arrays import Array, normalise_rows, owners
+from softnn.core.linalg import leading_directions, unit_length
+from softnn.core.threads import map_threads
+from softnn.models.clusters.chain import Chain, Reading, read
+from softnn.text.tfidf import row_lengths, unit_rows
+
+MOST_AUTOMATIC = 20
+_DIMENSIONS = 60
+_TRIAL_ROUNDS, _FINAL_ROUNDS = 6, 20
+_POINTS_TO_COUNT = 5000
+
+
+class Search:
+    def __init__(
+        self,
+        rows: sparse.csr_array,
+        sentence_offsets: Array,
+        originality: Array,
+        device: Any,
+        rng: np.random.Generator,
+    ) -> None:
+        """`rows` holds the weighted terms of each sentence; a repeated one has less `originality`."""
+        self.rows, self.offsets, self.originality = rows, sentence_offsets, originality
+        self.options = {"n_init": 4, "tol": 1e-3, "device": device}
+        self.rng, docs = rng, owners(sentence_offsets)
+        joined = (docs[1:] == docs[:-1]).astype(np.float32)
+        self.neighbours = sparse.diags_array(
+            [joined, joined], offsets=[1, -1], shape=(len(docs),) * 2
+        )
+
+    def _space(self, dimensions: int) -> tuple[Array, Array]:
+        """Each sentence's place, on axes sorted by how long they persist through a document."""
+        n = self.rows.shape[0]
+        rows = sparse.diags_array(self.originality**0.4) @ self.rows
+        by_doc = sparse.csr_array((np.ones(n, np.float32), np.arange(n), self.offsets))
+        directions, _ = leading_directions(unit_rows(by_doc @ rows), dimensions, self.rng, passes=3)
+        places, lengths = rows @ directions, row_lengths(rows)
+        places -= np.outer(lengths, places.sum(axis=0) / lengths.sum())
+        persistence = places.T @ (self.neighbours @ places + 0.4 * places)
+        strengths, axes = np.linalg.eigh(persistence)
+        return places @ axes[:, ::-1], np.maximum(strengths[::-1] / max(strengths[-1], 1e-9), 0)
+
+    def _view(self, places: Array, smoothing: float) -> tuple[Array, Array]:
+        """Unit vectors, each blended with its neighbours, and how much each counts."""
+        blended = places + np.float32(smoothing) * (self.neighbours @ places)
+        lengths = np.linalg.norm(blended, axis=1)
+        weights = np.minimum(lengths, np.median(lengths)) * np.sqrt(self.originality) + 1e-6
+        return unit_length(blended).astype(np.float32), weights
+
+    def count_topics(self, most: int) -> int:
+        places, strengths = self._space(_DIMENSIONS)
+        points, weights = self._view((places * strengths**1.4)[:, :MOST_AUTOMATIC], 1)
+        order = np.argsort(self.rng.exponential(size=len(points)) / weights)
+        sample = points[order[: min(_POINTS_TO_COUNT, max(most, len(points) // 2))]]
+        # Every measure favours two halves, which tell a reader little.
+        ranked = rank_cluster_counts(
+            sample, range(min(3, most), most + 1), random_state=self.rng, **self.options
+        )
+        return int(ranked["n_clusters"][0])
+
+    def find(self, k: int) -> Chain:
+        places, strengths = self._space(max(_DIMENSIONS, 2 * k + 4))
+        # Dimensions, how far the strong axes dominate, and how much neighbours blend in.
+        views = [
+            (max(k - 1, 2), 0.5, 0.4),
+            (k, 0, 0),
+            (k + 1, 0, 0.2),
+            (k + 2, 0.5, 1),
+            (k + 4, 0.5, 0.4),
+            (k + 4, 0, 0.6),
+            (2 * k, 0.25, 0),
+            (2 * k + 4, 0.5, 0.4),
+        ]
+
+        def attempt(job: tuple[tuple[int, float, float], np.random.Generator]) -> Reading:
+            (dimensions, dominance, smoothing), rng = job
+            points, weights = self._view((places * strengths**dominance)[:, :dimensions], smoothing)
+            start = fuzzy_kmeans(
+                points[None], k, sample_weight=weights, random_state=rng, **self.options
+            )
+            return self._refine(Reading(start.memberships[0], 0, 0.5), _TRIAL_ROUNDS)
+
+        attempts = map_threads(attempt, zip(views, self.rng.spawn(len(views)), strict=True))
+        best = max(attempts, key=lambda reading: reading.log_likelihood)
+        return self._chain(self._refine(best, _FINAL_ROUNDS))
+
+    def _chain(self, reading: Reading) -> Chain:
+        mass = self.rows.T @ (reading.shares * self.originality[:, None])
+        # A full prior would let the largest topic swallow the rest.
+        prior = normalise_rows((reading.shares.sum(axis=0, dtype=float) + 1) ** 0.3)
+        return Chain(mass, prior, reading.stickiness)
+
+    def _refine(self, reading: Reading, rounds: int) -> Reading:
+        for _ in range(rounds):
+            reading = read(self._chain(reading), self.rows, self.offsets, reading.shares)
+        return reading

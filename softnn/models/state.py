@@ -1,0 +1,24 @@
+"""What a part of a model saves."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from softnn.core.arrays import Array
+
+
+@dataclass
+class State:
+    """All that a part needs to be built again: values that JSON can hold, and named arrays."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, Array] = field(default_factory=dict)
+
+    def put(self, prefix: str, arrays: dict[str, Array]) -> None:
+        self.arrays |= {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+    def get(self, prefix: str) -> dict[str, Array]:
+        return {
+            name.removeprefix(f"{prefix}/"): array
+            for name, array in self.arrays.items()
+            if name.startswith(f"{prefix}/")
+        }

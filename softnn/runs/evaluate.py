@@ -1,0 +1,122 @@
+"""`evaluate`: score a checkpoint, or anyone's files of predictions, against labels."""
+
+from pathlib import Path
+from typing import Any
+
+from softnn.core.atomic import atomic_folder
+from softnn.core.errors import InputError, check_count, check_seed, listing
+from softnn.core.progress import announce
+from softnn.data.dataset import Dataset, with_answers
+from softnn.data.labels import Targets, label_key
+from softnn.data.predictions import read_predictions
+from softnn.data.read import as_paths
+from softnn.data.write import write_table
+from softnn.evaluation.compare import compare
+from softnn.evaluation.groups import independent_groups
+from softnn.models.checkpoint import read_columns
+from softnn.report.page import Results, run_page
+from softnn.report.tables import significance_table
+from softnn.runs import output
+from softnn.runs.config import Config
+from softnn.runs.inputs import data_paths, read_dataset, required
+from softnn.runs.summary import metrics_of, summary_of
+from softnn.runs.terminal import as_text
+
+
+def run(config: Config) -> str:
+    data = config["data"]
+    required(data["path"], "data.path", "test.csv")
+    check_seed(config["seed"])
+    check_count("references.size", config["references"]["size"], least=0, most=100_000)
+    files = [] if config["predictions"] is None else as_paths(config["predictions"])
+    checkpoint = None if config["checkpoint"] is None else Path(config["checkpoint"]).expanduser()
+    if not (files or checkpoint):
+        raise InputError(
+            'Nothing to score. Give checkpoint=outputs/feedback, or "predictions=[mine.csv,theirs.csv]".'
+        )
+    out = output.output_folder(config, [*data_paths(data), *files, *filter(None, [checkpoint])])
+    dataset = read_dataset(data, read_columns(checkpoint) if checkpoint else None)
+    targets = dataset.required_targets("")
+    if data["split"]:
+        targets = targets.only(dataset.is_test(data["split"]))
+    given = read_predictions(files, dataset)
+
+    if checkpoint:
+        results = _score_checkpoint(config, checkpoint, dataset, targets, given)
+    else:
+        results = Results(
+            f"{len(given)} file{'s' * (len(given) > 1)} of predictions against {dataset.name}"
+        )
+        groups = independent_groups(dataset.table, len(targets))
+        targets = targets.only(dataset.has_text())
+        results.scores["real"] = compare(targets, given, groups=groups, random_state=config["seed"])
+    scores = results.scores["real"].iloc[0]
+    if "sources" in dataset.table and scores["n_groups"] == scores["n"]:
+        results.notes.append(
+            "These references have too few independent sets of sources, so each counts as its own. "
+            "The intervals and p-values may be too small."
+        )
+
+    with atomic_folder(out) as folder:
+        if results.answers is not None:
+            write_table(with_answers(dataset.table, results.answers), folder / output.SHARES)
+        output.write_record(
+            folder, config | {"out": str(out)}, metrics_of(results), run_page(results)
+        )
+    tests = significance_table(results.scores)
+    parts = [
+        summary_of(results),
+        as_text(tests) if files and len(tests) else "",
+        output.written(out),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _score_checkpoint(
+    config: Config, checkpoint: Path, dataset: Dataset, targets: Targets, given: dict[str, Any]
+) -> Results:
+    texts = dataset.texts()
+    announce("Predicting")
+    # Torch loads only now: files of predictions need none.
+    from softnn.api.classifier import load
+    from softnn.evaluation.assess import assess
+    from softnn.evaluation.holdout import beside_baselines
+    from softnn.models.options import UNSUPERVISED
+    from softnn.text.corpus import Corpus
+
+    model = load(checkpoint, device=config["device"])
+    corpus = Corpus.from_texts(texts, model.fitted_.language)
+    known = set(map(label_key, model.classes_))
+    new = (
+        []
+        if model.model in UNSUPERVISED
+        else [n for n in targets.used().classes if label_key(n) not in known]
+    )
+    if len(new) == len(targets.used().classes):
+        raise InputError(
+            f"The model knows none of the labels of {dataset.name} ({listing(new, 5)}). "
+            f"Its own are: {listing(model.classes_, 5)}. Name the right column with data.label=."
+        )
+    found = assess(
+        beside_baselines(
+            model.model, model.annotate, corpus, targets, supervised=False, seed=config["seed"]
+        ),
+        corpus,
+        targets,
+        model.has_seen(corpus),
+        size=config["references"]["size"],
+        seed=config["seed"],
+        table=dataset.table,
+        others=given,
+    )
+    if not found.scores:
+        raise InputError(
+            f"Nothing in {dataset.name} can be scored. {' '.join(found.notes) or 'No labelled row has a text.'} "
+            "Give labelled texts that the model has not seen; its run's metrics.json has a held-out score."
+        )
+    if new:
+        found.notes.append(
+            f"The model does not know these labels, so it gets them wrong: {listing(new, 6)}."
+        )
+    title = f"model={model.model} from {checkpoint.name} against {dataset.name}"
+    return Results(title, found.notes, model.annotate(corpus), found.scores)

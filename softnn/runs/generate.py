@@ -1,0 +1,38 @@
+"""`generate`: soft references from a labelled table."""
+
+from softnn.core.errors import check_seed
+from softnn.core.progress import announce
+from softnn.data.labels import share_columns
+from softnn.data.write import write_table
+from softnn.references.generate import check_reference_options, generate_references
+from softnn.runs.config import Config
+from softnn.runs.inputs import data_paths, read_dataset
+from softnn.runs.output import output_file
+
+
+def run(config: Config) -> str:
+    options = {
+        key: config[key] for key in ("size", "kind", "max_topics", "concentration", "truth", "sets")
+    }
+    check_reference_options(**options)
+    check_seed(config["seed"])
+    data, labels = config["data"], config["labels"]
+    out = output_file(config, "references.csv", data_paths(data))
+    dataset = read_dataset(data)
+    texts, targets = dataset.texts(), dataset.required_targets("")
+    if data["split"]:
+        targets = targets.only(dataset.is_test(data["split"]))
+
+    announce("Mixing")
+    references = generate_references(
+        texts,
+        targets,
+        topics=labels.split(",") if isinstance(labels, str) else labels,
+        language=data["language"],
+        random_state=config["seed"],
+        **options,
+    )
+    announce("Writing")
+    write_table(references, out)
+    n_topics = len(share_columns(references.columns))
+    return f"{len(references):,} references of the kind {config['kind']}, over {n_topics} topics.\n\nWrote {out}"
