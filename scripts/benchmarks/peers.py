@@ -7,7 +7,6 @@ import tomotopy
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.svm import LinearSVC
 
@@ -21,19 +20,15 @@ class Peers:
         self.svm = LinearSVC().fit(rows, labels)
         self.complement = ComplementNB(alpha=0.3).fit(rows, labels)
         self.classes = self.svm.classes_
-        folds = (
-            3
-            if min(pd.Series(labels).value_counts()) >= 3
-            else KFold(3, shuffle=True, random_state=0)
-        )
         self.soft = {
             "Logistic regression, C = 100": LogisticRegression(C=100, max_iter=200),
             "The same, balanced classes": LogisticRegression(
                 C=100, max_iter=200, class_weight="balanced"
             ),
             "MultinomialNB": MultinomialNB(alpha=0.01, fit_prior=False),
-            "LinearSVC, calibrated": CalibratedClassifierCV(LinearSVC(), cv=folds),
         }
+        if pd.Series(labels).value_counts().min() >= 5:  # it needs each class in five folds
+            self.soft["LinearSVC, calibrated"] = CalibratedClassifierCV(LinearSVC())
         for model in self.soft.values():
             model.fit(rows, labels)
         self.words = CountVectorizer(stop_words="english").build_analyzer()

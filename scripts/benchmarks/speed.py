@@ -31,7 +31,7 @@ def main() -> None:
     }
     rows = {}
     for name, model in models.items():
-        model.fit(texts[:200], labels[:200])  # imports, and compiled kernels
+        model.fit(texts[::40], labels[::40])  # imports, and compiled kernels
         rows[name] = {
             "fit, s": timed(partial(model.fit, texts, labels), 2)[0],
             "predict, s": timed(partial(model.predict, new), 5)[0],

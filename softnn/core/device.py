@@ -1,10 +1,14 @@
-"""Choosing where torch runs."""
+"""Choosing where torch runs, and on how many threads."""
 
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+from threadpoolctl import ThreadpoolController
+
 from softnn.core.errors import InputError
+from softnn.core.threads import Item, Result, map_threads
 
 if TYPE_CHECKING:
     import torch
@@ -35,3 +39,23 @@ def resolve_device(name: "str | torch.device" = "auto") -> "torch.device":
             "Use device=auto, or install a CUDA build of torch."
         )
     return torch.device(name)
+
+
+def map_torch(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`map_threads` for work that calls torch, whose own threads would fight over the cores.
+
+    OpenMP keeps its count for each thread, so the limit ends with the pool.
+    """
+    import torch
+
+    def alone(item: Item) -> Result:
+        torch.get_num_threads()  # torch sets a thread's count at its first use
+        with _openmp().limit(limits=1):
+            return function(item)
+
+    return map_threads(alone if len(items) > 1 else function, items)
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")

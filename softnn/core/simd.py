@@ -74,6 +74,21 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to bring a flat place of an array into the cache. Any place is harmless."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        number, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+        data = context.make_array(array)(context, builder, args[0]).data
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        address = builder.bitcast(builder.gep(data, [args[1]]), pointer)
+        builder.call(function, [address, number(0), number(3), number(1)])  # to read, as data
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
 def splat(_: Any, like: Any, number: Any) -> Any:
     """`number` in every lane, with the precision of the array or vector `like`."""
     vector = Vector(like.dtype)

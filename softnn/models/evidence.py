@@ -9,7 +9,7 @@ from softnn.models.context.windows import Windows, build_windows
 from softnn.models.linear.score import LinearEvidence, Scores
 from softnn.models.linear.terms import Terms
 
-_CELLS_AT_A_TIME = 160_000  # sentences × classes
+_CELLS_AT_A_TIME = 200_000  # sentences × classes
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softnn.core.arrays import Array
+from softnn.core.device import map_torch
 from softnn.core.progress import announce
 from softnn.core.threads import map_threads
 from softnn.data.labels import Targets
@@ -97,13 +98,13 @@ class Training:
             return self._lessons(evidence, blend, fold, int(n_mixtures[fold]), rngs[fold])
 
         folds = [fold for fold, docs in enumerate(self.held_out) if len(docs)]
-        lessons = [lesson for part in map_threads(lessons_of, folds) for lesson in part]
+        lessons = [lesson for part in map_torch(lessons_of, folds) for lesson in part]
         context = self._new_context(blend)
         if context:
             n_steps = min(_MOST_STEPS, 150 + self.n_held_out // 4)
             train_context(context, lessons, n_steps, self.rng)
         announce("Calibrating")
-        trials = map_threads(lambda lesson: self._trial(context, *lesson), lessons)
+        trials = map_torch(lambda lesson: self._trial(context, *lesson), lessons)
         return Stages(self.lexicon, final, blend, context, losses), trials
 
     def _fit_cnn(self) -> tuple[CnnEvidence, list[float]]:

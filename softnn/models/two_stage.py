@@ -7,12 +7,13 @@ import numpy as np
 import torch
 
 from softnn.core.arrays import Array, offsets_of
+from softnn.core.device import map_torch
 from softnn.core.errors import InputError, listing
-from softnn.core.threads import map_threads
 from softnn.data.labels import Targets
 from softnn.models.cnn.evidence import CnnEvidence
 from softnn.models.context.apply import window_shares
 from softnn.models.context.blend import Blend
+from softnn.models.context.windows import cut_sections
 from softnn.models.evidence import Evidence
 from softnn.models.linear.score import LinearEvidence
 from softnn.models.linear.terms import Lexicon
@@ -51,6 +52,7 @@ class TwoStageModel:
 
     def sentence_shares(self, corpus: Corpus) -> Array:
         lexicon, evidence, blend, context, _ = self.stages
+        _, corpus = cut_sections(corpus)
         terms = lexicon.read(corpus)
         word_table = evidence.linear.word_table(terms)
         shares = np.empty((corpus.n_sentences, len(self.classes)), np.float32)
@@ -60,7 +62,7 @@ class TwoStageModel:
             start, end = corpus.sentence_offsets[list(run)]
             shares[start:end] = window_shares(context, windows, len(self.classes))
 
-        map_threads(fill, evidence.runs(terms))
+        map_torch(fill, evidence.runs(terms))
         known_words = np.diff(offsets_of(terms.stems >= 0)[corpus.doc_token_offsets])
         shares[known_words[corpus.sentence_docs] == 0] = 0
         return shares

@@ -57,13 +57,14 @@ def draw_mixtures(
     passages: bool,
     max_topics: int,
     concentration: float,
+    shuffled: bool = True,
     topic_weights: Array | None = None,
     weight_on_shares: float = 0.0,
 ) -> Mixtures:
     """Mix 1 to `max_topics` topics in Dirichlet proportions, about `lengths` sentences each.
 
     With `passages`, each topic is a run of consecutive sentences from one document. Without,
-    each sentence is drawn on its own and they are shuffled. A topic with more weight is drawn
+    each sentence is drawn on its own and they may be `shuffled`. A topic with more weight is drawn
     more often; its proportion is scaled by that weight to the power `weight_on_shares`.
     """
     weights = (np.bincount(pool.doc_topics, minlength=pool.n_topics) > 0).astype(float)
@@ -88,7 +89,7 @@ def draw_mixtures(
     else:
         sentences = _draw_sentences(pool, np.repeat(topics, counts), rng)
     part = np.repeat(np.arange(len(topics)), counts)
-    if not passages:
+    if shuffled and not passages:
         order = np.argsort(mixture[part] + rng.random(len(part)))
         sentences, part = sentences[order], part[order]
     drawn = sparse.csr_array((proportions, topics, part_offsets), (len(lengths), pool.n_topics))

@@ -101,7 +101,7 @@ class Corpus:
         """The given documents (places or a mask), with the vocabulary unchanged."""
         docs = np.arange(len(self))[docs]
         sentences, sentence_offsets = take_rows(self.sentence_offsets, docs)
-        texts = [self.texts[doc] for doc in docs.tolist()]
+        texts = [self.texts[doc] for doc in docs.tolist()] if self.texts else []
         return replace(self.regroup(sentences, sentence_offsets), texts=texts)
 
     def regroup(self, sentences: Array, sentence_offsets: Array) -> "Corpus":

@@ -51,7 +51,8 @@ class ClusterModel:
         self.term_hashes = content.term_hashes[kept]
         self.idf = inverse_frequency(doc_counts[kept], len(corpus)) ** 0.5
         rows = self._rows(content)
-        n_usable = min(np.count_nonzero(np.diff(rows.indptr)), kept.sum())
+        n_sentences = np.count_nonzero(np.diff(rows.indptr))
+        n_usable = min(n_sentences, len(self.idf))
         if n_usable < (2 if isinstance(asked, str) else asked):
             raise InputError(
                 f"The texts have only {n_usable} usable sentences or words, which is too few for "
@@ -69,7 +70,9 @@ class ClusterModel:
             rows, corpus.sentence_offsets, 1 / copies.astype(np.float32), self.settings.device, rng
         )
         if isinstance(asked, str):
-            asked = search.count_topics(int(np.clip(np.sqrt(n_usable) / 2, 2, MOST_AUTOMATIC)))
+            asked = search.count_topics(
+                int(np.clip(np.sqrt(n_sentences) / 3, 2, min(n_usable, MOST_AUTOMATIC)))
+            )
         mass, prior, stickiness = search.find(asked)
         order = np.argsort(-prior, kind="stable")
         self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness)

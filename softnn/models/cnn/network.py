@@ -3,30 +3,36 @@
 All tokens of a batch stand in one row, with a blank between sentences, so nothing is padded.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import conv1d, embedding, embedding_bag, linear
+from torch.nn.functional import conv2d, embedding, embedding_bag, linear
 
 from softnn.core.arrays import Array, owners, take_rows
 from softnn.models.weights import Weights, dense
 
 BLANK = 0  # the row of the word table that is all zeros; unknown words get it too
 _WIDTH = 3
+_LENGTH_STEP = 128  # torch builds and keeps a kernel for each length that it meets
 
 
 class Packed(NamedTuple):
     rows: Array  # in the word table; there is a blank before and after each sentence
-    starts: Array  # of each sentence, not counting the first blank
+    places: Array  # of the tokens, not counting the first blank
+    starts: Array  # where each sentence starts in `places`
 
 
 def pack(token_rows: Array, token_offsets: Array, sentences: Array) -> Packed:
     tokens, offsets = take_rows(token_offsets, sentences)
-    rows = np.full(len(tokens) + len(sentences) + 2, BLANK)
-    rows[np.arange(len(tokens)) + owners(offsets) + 1] = token_rows[tokens]
-    return Packed(rows, offsets[:-1] + np.arange(len(sentences)))
+    places = np.arange(len(tokens)) + owners(offsets)
+    rows = np.full(
+        (len(tokens) + len(sentences)) // _LENGTH_STEP * _LENGTH_STEP + _LENGTH_STEP + 2, BLANK
+    )
+    rows[places + 1] = token_rows[tokens]
+    return Packed(rows, places, offsets[:-1])
 
 
 def new_weights(
@@ -45,26 +51,23 @@ def classify(
 ) -> tuple[Tensor, Tensor]:
     """Each sentence's class scores, and how much it says. `kept` is a dropout mask."""
     device = words["vectors"].device
-    rows, starts = (torch.from_numpy(array).to(device) for array in packed)
-    inner = rows[1:-1]
+    rows, places, starts = (torch.from_numpy(array).to(device) for array in packed)
     vectors = embedding(rows, words["vectors"])
-    responses = conv1d(vectors.T[None], weights["filters"], weights["filter_bias"])[0].T
-    # The place on a blank sees both neighbours, so it must not be pooled.
-    ends = torch.cat([starts[1:], starts.new_tensor([len(inner)])]) - 1
-    places = torch.ones(len(inner), dtype=torch.bool, device=device).index_fill_(0, ends, False)
-    starts_without_blanks = starts - torch.arange(len(starts), device=device)
-    strongest = embedding_bag(
-        places.nonzero()[:, 0], responses.contiguous(), starts_without_blanks, mode="max"
-    ).relu()
+    # As an image with its channels last, neither the input nor the output has to be transposed.
+    image = vectors[None, None].permute(0, 3, 1, 2)
+    responses = conv2d(image, weights["filters"][:, :, None], weights["filter_bias"])[0, :, 0].T
+    strongest = embedding_bag(places, responses.contiguous(), starts, mode="max").relu()
 
-    rarity = words["rarity"][inner]
-    lengths = (
-        embedding_bag(
-            inner, words["rarity"][:, None], starts, mode="sum", per_sample_weights=rarity
-        )
-        + 0.5
-    ).sqrt()
-    total = embedding_bag(inner, words["vectors"], starts, mode="sum", per_sample_weights=rarity)
+    tokens = rows[places + 1]
+    weighted_sum = partial(
+        embedding_bag,
+        tokens,
+        offsets=starts,
+        mode="sum",
+        per_sample_weights=words["rarity"][tokens],
+    )
+    lengths = (weighted_sum(words["rarity"][:, None]) + 0.5).sqrt()
+    total = weighted_sum(words["vectors"])
     features = torch.cat([strongest / 2, total / lengths], dim=1)
     if kept is not None:
         features = features * torch.from_numpy(kept).to(device)

@@ -7,10 +7,12 @@ import numpy as np
 
 from softnn.core.arrays import Array
 from softnn.data.labels import Targets
+from softnn.models.context.windows import cut_sections
 from softnn.references.mixtures import Pool, draw_mixtures
 from softnn.text.corpus import Corpus
 
 _MOST_REAL_SENTENCES = 25_000  # in one fold
+_LONG = (14, 64)  # without long mixtures, the network would learn that a long text has one topic
 
 
 class Exercise(NamedTuple):
@@ -28,6 +30,7 @@ class _Recipe(NamedTuple):
     skew: float = 0.1  # 0 draws the classes evenly, and 1 as often as they occur
     sentences: tuple[int, int] = (3, 14)
     as_clauses: bool = False
+    shuffled: bool = True
 
 
 def make_exercises(
@@ -42,12 +45,13 @@ def make_exercises(
     docs = rng.permutation(docs)
     ends = np.cumsum(np.diff(corpus.sentence_offsets)[docs])
     docs = docs[: np.searchsorted(ends, _MOST_REAL_SENTENCES) + 1]
-    real, real_targets = corpus.take(docs), targets.take(docs)
-    single = real_targets.single
-    exercises = [Exercise(real, real_targets, single[real.sentence_docs], doc_weights[docs], True)]
+    sections, real = cut_sections(corpus.take(docs))
+    docs, weights = docs[sections], doc_weights[docs[sections]] / np.bincount(sections)[sections]
+    single = targets.take(docs).single
+    exercises = [Exercise(real, targets.take(docs), single[real.sentence_docs], weights, True)]
 
     # Copies are thinned out, so that a form letter does not fill the mixtures.
-    sources = (single >= 0) & (rng.random(len(docs)) < doc_weights[docs])
+    sources = (single >= 0) & (rng.random(len(docs)) < weights)
     if len(np.unique(single[sources])) < 2:
         return exercises
     clauses = real.take(sources)
@@ -56,9 +60,12 @@ def make_exercises(
     # One-sentence rows show nothing of how longer texts run, so expect any number of topics.
     rambling = 0.75 if sentences.n_sentences < 1.5 * len(sentences) else 0.05
     for recipe in (
-        _Recipe((0.96 - rambling) / 2, passages=True),
-        _Recipe((0.96 - rambling) / 2, passages=False),
+        _Recipe((0.92 - rambling) / 2, passages=True),
+        _Recipe((0.92 - rambling) / 2, passages=False),
         _Recipe(rambling, passages=False, max_topics=9, skew=1),
+        _Recipe(0.02, passages=True, sentences=_LONG),
+        _Recipe(0.012, passages=False, sentences=_LONG),
+        _Recipe(0.008, passages=False, sentences=_LONG, shuffled=False),
         _Recipe(0.04, passages=False, sentences=(2, 4), as_clauses=True),
     ):
         units = clauses if recipe.as_clauses else sentences
@@ -67,6 +74,7 @@ def make_exercises(
             rng.integers(*recipe.sentences, 1 + int(n_mixtures * recipe.part)),
             rng,
             passages=recipe.passages,
+            shuffled=recipe.shuffled,
             max_topics=recipe.max_topics,
             concentration=2,
             topic_weights=frequency**recipe.skew,

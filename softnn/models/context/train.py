@@ -18,7 +18,7 @@ from softnn.models.weights import Adam, Weights
 
 _SENTENCES_IN_A_BATCH = 600
 _RATE, _DECAY = 0.015, 0.15
-_REAL_PART = 0.25  # of the windows that are trained on; the rest are mixtures
+_REAL_PART = 0.3  # of the windows that are trained on; the rest are mixtures
 _SENTENCE_LOSS = 0.02
 
 

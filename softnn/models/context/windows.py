@@ -4,7 +4,7 @@ Cost grows with the square of a window's length and with its candidates, so both
 Neither a long text nor a large number of classes then needs a large table.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import TypeVar
 
 import numpy as np
@@ -16,8 +16,9 @@ from softnn.core.jit import kernel
 from softnn.models.context.blend import Blend
 from softnn.models.linear.score import SVM, Scores
 from softnn.models.linear.terms import Terms
+from softnn.text.corpus import Corpus
 
-LONGEST_WINDOW = 32
+LONGEST_WINDOW, LONGEST_SECTION = 32, 96  # sentences
 MOST_CANDIDATES = 8
 N_TRAITS = 6
 _LEAST_LOG = -12.0
@@ -55,14 +56,23 @@ def from_log_feature(feature: Tensor) -> Tensor:
     return 3 * feature - 3
 
 
-def cut_windows(sentence_offsets: Array) -> tuple[Array, Array]:
+def cut_windows(sentence_offsets: Array, longest: int = LONGEST_WINDOW) -> tuple[Array, Array]:
     """The document and the length of each window. A long document is cut evenly."""
     doc_lengths = np.diff(sentence_offsets)
-    per_doc = -(-doc_lengths // LONGEST_WINDOW)
+    per_doc = -(-doc_lengths // longest)
     window_offsets = offsets_of(per_doc)
     docs = owners(window_offsets)
     places = np.arange(len(docs)) - window_offsets[docs]
     return docs, (doc_lengths[docs] + places) // per_doc[docs]
+
+
+def cut_sections(corpus: Corpus) -> tuple[Array, Corpus]:
+    """Each section's document, and the sections as documents.
+
+    Context ends at a section, so that the bulk of a very long text cannot drown the rest.
+    """
+    docs, lengths = cut_windows(corpus.sentence_offsets, LONGEST_SECTION)
+    return docs, replace(corpus, texts=[], sentence_offsets=offsets_of(lengths))
 
 
 def build_windows(

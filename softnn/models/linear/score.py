@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from softnn.core.arrays import Array
-from softnn.core.jit import kernel
+from softnn.core.jit import inlined, kernel
+from softnn.core.simd import lanes, load, prefetch, store
 from softnn.models.linear.terms import Terms
 
 # Pairs add to the first two, stems to the next three from the second, and pieces to the last.
 CHANNELS = ("pair Bayes", "SVM", "stem Bayes", "complement Bayes", "piece Bayes")
 SVM = CHANNELS.index("SVM")
+_LOOK_AHEAD = 6  # tokens
 
 
 class Scores(NamedTuple):
@@ -62,22 +64,33 @@ class LinearEvidence:
         return Scores(sentences.reshape(shape), docs.reshape(shape), lengths)
 
 
-@kernel
-def _add(total: Array, start: int, weight: np.float32, row: Array) -> None:
-    part = total[start : start + len(row)]
-    for column in range(len(row)):
-        part[column] += weight * row[column]
+@inlined
+def _add(total: Array, row: int, start: int, weight: float, table: Array, source: int) -> None:
+    """total[row, start:] += weight × table[source]. NumPy-style slices would cost more than it."""
+    n, width = lanes(table), table.shape[1]
+    to, whole = row * total.shape[1] + start, width // n * n
+    for at in range(0, whole, n):
+        store(total, to + at, load(total, to + at) + load(table, source * width + at) * weight)
+    for at in range(whole, width):
+        value = np.float32(weight) * table[np.uint64(source), np.uint64(at)]
+        total[np.uint64(row), np.uint64(start + at)] += value
 
 
-@kernel
+@inlined
+def _fetch_row(table: Array, row: int) -> None:
+    """The tables are far larger than the cache, so waiting for rows is most of the time."""
+    for at in range(0, min(table.shape[1], 128), 16):
+        prefetch(table, row * table.shape[1] + at)
+
+
+@inlined
 def _to_unit_length(scores: Array, square: float, svm_square: float, bias: Array) -> None:
     n_classes = len(bias)
     for channel in range(len(scores) // n_classes):
-        scale = np.float32(1 / np.sqrt(max(svm_square if channel == SVM else square, 1e-6)))
-        part = scores[channel * n_classes : (channel + 1) * n_classes]
+        scale = np.float32(1 / np.sqrt(svm_square if channel == SVM else square))
         for c in range(n_classes):
-            part[c] *= scale
-    _add(scores, SVM * n_classes, np.float32(1), bias)
+            at = np.uint64(channel * n_classes + c)
+            scores[at] = scores[at] * scale + (bias[c] if channel == SVM else np.float32(0))
 
 
 @kernel
@@ -91,7 +104,7 @@ def _score(text: tuple, weights: tuple, tables: tuple, out: tuple) -> None:
     word_table, stem_table, pair_table = tables
     sentences, docs, lengths = out
     n_stems, n_classes, base = len(stem_table), len(bias), sentence_offsets[0]
-    counts = np.zeros(len(idf), np.int32)
+    counts, last_channel = np.zeros(len(idf), np.int32), docs.shape[1] - n_classes
     for doc in range(len(docs)):
         first, stop = sentence_offsets[doc], sentence_offsets[doc + 1]
         for at in range(token_offsets[first], token_offsets[stop]):
@@ -101,8 +114,12 @@ def _score(text: tuple, weights: tuple, tables: tuple, out: tuple) -> None:
                 counts[n_stems + pairs[at]] += 1
         doc_square = doc_svm_square = 0.0
         for sentence in range(first, stop):
-            scores, square, svm_square = sentences[sentence - base], 0.0, 0.0
+            place, square, svm_square = sentence - base, 0.0, 0.0
             for at in range(token_offsets[sentence], token_offsets[sentence + 1]):
+                ahead = min(at + _LOOK_AHEAD, len(words) - 1)
+                _fetch_row(word_table, words[ahead])
+                _fetch_row(stem_table, stems[ahead])
+                _fetch_row(pair_table, pairs[ahead])
                 word_weight = unknown_idf
                 for is_pair in range(2):
                     row = pairs[at] if is_pair else stems[at]
@@ -115,16 +132,16 @@ def _score(text: tuple, weights: tuple, tables: tuple, out: tuple) -> None:
                     svm_square += (weight * focus[term]) ** 2
                     doc_svm_square += n * (weight * focus[term]) ** 2
                     if is_pair:
-                        _add(scores, 0, weight, pair_table[row])
+                        _add(sentences, place, 0, weight, pair_table, row)
                     else:
-                        _add(scores, SVM * n_classes, weight, stem_table[row])
+                        _add(sentences, place, SVM * n_classes, weight, stem_table, row)
                         word_weight = weight
                         square += weight**2
                         doc_square += n * weight**2
-                _add(scores, len(scores) - n_classes, word_weight, word_table[words[at]])
-            _add(docs[doc], 0, np.float32(1), scores)
-            _to_unit_length(scores, square + unknown_idf**2, svm_square + 1, bias)
-            lengths[sentence - base] = np.sqrt(square + unknown_idf**2) / unknown_idf
+                _add(sentences, place, last_channel, word_weight, word_table, words[at])
+            _add(docs, doc, 0, 1, sentences, place)
+            _to_unit_length(sentences[place], square + unknown_idf**2, svm_square + 1, bias)
+            lengths[place] = np.sqrt(square + unknown_idf**2) / unknown_idf
         _to_unit_length(docs[doc], doc_square + unknown_idf**2, doc_svm_square + 1, bias)
         for at in range(token_offsets[first], token_offsets[stop]):
             if stems[at] >= 0:

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, batches
+from softnn.core.jit import kernel
+from softnn.core.threads import map_threads
 from softnn.text.corpus import Corpus, count_matrix
 from softnn.text.language import stems
 from softnn.text.words import hash_pieces, hash_words
 
-_NO_PAIR = -1
+_TOKENS_AT_A_TIME = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class Lexicon:
         kept_stems = _commonest(stem_hashes[corpus.tokens], offsets, 1, most_terms)
         word_stems = _find(pd.Index(kept_stems), stem_hashes)
 
-        keys = _pair_keys(word_stems[corpus.tokens], corpus.token_offsets, len(kept_stems))
+        keys = _pair_keys(corpus.tokens, corpus.token_offsets, word_stems, len(kept_stems))
         pairs = _commonest(keys, offsets, 2, most_terms)
         pieces = _commonest(*hash_pieces(words), 2, most_terms)
         return cls(
@@ -66,32 +68,51 @@ class Lexicon:
         return indexes
 
     def read(self, corpus: Corpus) -> Terms:
-        words, known_stems, _, pieces = self._indexes
+        apply = map_threads if len(corpus.tokens) > _TOKENS_AT_A_TIME else map
+        word_stems, word_pieces = apply(lambda of: of(corpus), (self._stems_of, self._pieces_of))
+        return self.reread(Terms(corpus, word_stems, word_pieces, corpus.tokens), corpus)
+
+    def _stems_of(self, corpus: Corpus) -> Array:
+        words, known_stems, _, _ = self._indexes
         places = _find(words, corpus.word_hashes)
         word_stems = np.append(self.word_stems, np.int32(-1))[places]
         new = np.flatnonzero(places < 0)
         new_stems = stems([corpus.vocabulary[word] for word in new.tolist()], corpus.language)
         word_stems[new] = _find(known_stems, hash_words(new_stems))
-        piece_hashes, offsets = hash_pieces(corpus.vocabulary)
-        word_pieces = count_matrix(_find(pieces, piece_hashes), offsets, len(self.pieces))
-        return self.reread(Terms(corpus, word_stems, word_pieces, corpus.tokens), corpus)
+        return word_stems
+
+    def _pieces_of(self, corpus: Corpus) -> sparse.csr_array:
+        hashes, offsets = hash_pieces(corpus.vocabulary)
+        return count_matrix(_find(self._indexes[3], hashes), offsets, len(self.pieces))
 
     def reread(self, terms: Terms, corpus: Corpus) -> Terms:
         """The terms of another corpus that has the same vocabulary as `terms`."""
-        keys = _pair_keys(terms.word_stems[corpus.tokens], corpus.token_offsets, len(self.stems))
-        return replace(terms, corpus=corpus, pairs=_find(self._indexes[2], keys))
+        pairs = self._indexes[2]
+
+        def find(run: tuple[int, int]) -> Array:
+            offsets = corpus.token_offsets[run[0] : run[1] + 1]
+            return _find(
+                pairs, _pair_keys(corpus.tokens, offsets, terms.word_stems, len(self.stems))
+            )
+
+        parts = map_threads(find, batches(corpus.token_offsets, _TOKENS_AT_A_TIME))
+        return replace(terms, corpus=corpus, pairs=np.concatenate([corpus.tokens[:0], *parts]))
 
 
 def _find(index: pd.Index, keys: Array) -> Array:
     return index.get_indexer(keys).astype(np.int32)
 
 
-def _pair_keys(stem_ids: Array, token_offsets: Array, n_stems: int) -> Array:
-    keys = np.full(len(stem_ids) + 1, _NO_PAIR)
-    first, second = stem_ids[:-1].astype(np.int64), stem_ids[1:]
-    keys[: len(first)] = np.where((first >= 0) & (second >= 0), first * n_stems + second, _NO_PAIR)
-    keys[token_offsets - 1] = _NO_PAIR
-    return keys[:-1]
+@kernel
+def _pair_keys(tokens: Array, offsets: Array, word_stems: Array, n_stems: int) -> Array:
+    """For each token of these sentences, the key of the pair that it opens, or -1."""
+    keys = np.full(offsets[-1] - offsets[0], -1)
+    for sentence in range(len(offsets) - 1):
+        for at in range(offsets[sentence], offsets[sentence + 1] - 1):
+            first, second = word_stems[tokens[at]], word_stems[tokens[at + 1]]
+            if first >= 0 and second >= 0:
+                keys[at - offsets[0]] = first * n_stems + second
+    return keys
 
 
 def _commonest(keys: Array, offsets: Array, least_rows: int, most: int) -> Array:

@@ -1,0 +1,27 @@
+"""Write small checkpoints in the current format, with their answers, for the tests to keep open.
+
+Run this once for each new format version. It never replaces a version that exists.
+"""
+
+from pathlib import Path
+
+import softnn
+from softnn.data.write import write_table
+from softnn.models.checkpoint import FORMAT_VERSION
+
+folder = Path(__file__).parents[1] / "tests" / "checkpoints" / f"format_{FORMAT_VERSION}"
+folder.mkdir(parents=True)
+example = softnn.load_example()
+example = example[example["label"].map({"billing", "delivery", "website"}.issuperset)]
+train, new = example[:70], example["text"][70:100].tolist()
+new += ["", "n/a", "zzqx", "Café's parcel: late, wet\nDr. Who paid £5. 配送", " ".join(new)]
+models = {
+    "cnn": softnn.SoftClassifier(model_options={"filters": 8}, embedding_options={"dimensions": 8}),
+    "clusters": softnn.SoftClassifier("clusters", n_topics=3),
+}
+for name, model in models.items():
+    model.fit(train["text"], train["label"]).fit_subtopics(train["text"])
+    model.save(folder / name / "model")
+    write_table(
+        model.annotate(new, subtopics=True).assign(text=new), folder / name / "answers.jsonl"
+    )

@@ -1,0 +1,105 @@
+import importlib
+import shlex
+
+import numpy as np
+import pytest
+
+import softnn
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SOFTNN_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("SOFTNN_DATA", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def example():
+    return softnn.load_example()
+
+
+@pytest.fixture(scope="session")
+def single(example):
+    """The example's comments that have one label."""
+    rows = example[example["label"].str.len() == 1]
+    return rows.assign(label=rows["label"].str[0]).reset_index(drop=True)
+
+
+@pytest.fixture(scope="session")
+def train(single):
+    return single[:380]
+
+
+@pytest.fixture(scope="session")
+def held_out(single):
+    return single[380:].reset_index(drop=True)
+
+
+@pytest.fixture(scope="session")
+def cnn(train):
+    return softnn.SoftClassifier().fit(train["text"], train["label"])
+
+
+@pytest.fixture(scope="session")
+def linear(train):
+    return softnn.SoftClassifier("linear").fit(train["text"], train["label"])
+
+
+@pytest.fixture(scope="session")
+def clusters(train):
+    return softnn.SoftClassifier("clusters", n_topics=6).fit(train["text"])
+
+
+@pytest.fixture(params=["cnn", "linear", "clusters"])
+def any_model(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """Make texts whose topics are known: topic `t` uses only the words `vocabulary(t)`."""
+
+    class Planted:
+        @staticmethod
+        def vocabulary(topic, size=12):
+            def spell(number):
+                return "".join(
+                    "bdfgkmnprt"[int(digit)] + "ao"[at % 2]
+                    for at, digit in enumerate(f"{number:03}")
+                )
+
+            return [f"{spell(topic)}{spell(word)}k" for word in range(size)]
+
+        @classmethod
+        def text(cls, topic, rng, sentences=3):
+            words = cls.vocabulary(topic)
+            return " ".join(
+                f"{' '.join(rng.choice(words, 6)).capitalize()}." for _ in range(sentences)
+            )
+
+    return Planted
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run a command line in an empty folder. Returns its output, or its one error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, fails=False):
+        name, *arguments = shlex.split(line)
+        code = importlib.import_module(f"softnn.{name}").main(arguments)
+        out, err = capsys.readouterr()
+        assert code == (2 if fails else 0), err
+        if fails:
+            assert out == ""
+            assert err.count("softnn: ") == 1
+        return err if fails else out
+
+    return run
