@@ -11,9 +11,9 @@ from softnn.core.threads import map_threads
 from softnn.data.labels import Targets
 from softnn.models.cnn.evidence import CnnEvidence
 from softnn.models.cnn.train import CnnTrainer
-from softnn.models.context.apply import window_shares
+from softnn.models.context.apply import Context, window_shares
 from softnn.models.context.blend import Blend
-from softnn.models.context.exercises import Exercise, make_exercises
+from softnn.models.context.exercises import Exercise, is_single_sentences, make_exercises
 from softnn.models.context.network import new_weights
 from softnn.models.context.train import train_context
 from softnn.models.context.windows import Windows, n_cell_features
@@ -25,7 +25,7 @@ from softnn.models.protocol import Trial
 from softnn.models.weights import Weights, to_device
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
-from softnn.text.folds import assign_folds
+from softnn.text.folds import assign_blocks
 
 _MOST_TERMS = 200_000  # of each kind
 _MOST_TABLE_CELLS = 6_000_000  # terms × classes
@@ -33,6 +33,8 @@ _LEAST_HELD_OUT = 20  # documents; with fewer, only the first stage is fitted
 _SENTENCES_TO_BLEND = 4000
 _MOST_MIXTURES = 12_000
 _MOST_STEPS = 900
+# Trained on single sentences, the context stage has only guessed how real texts run.
+_OWN_PART_IF_GUESSED = 0.4
 
 Lesson = tuple[Exercise, Windows]
 
@@ -41,7 +43,7 @@ class Stages(NamedTuple):
     lexicon: Lexicon
     evidence: Evidence
     blend: Blend
-    context: Weights  # empty with `context=false`
+    context: Context
     cnn_losses: list[float]
 
 
@@ -64,7 +66,7 @@ class Training:
         self.linear = LinearTrainer(self.lexicon, self.terms, targets, self.doc_weights)
 
         classes = np.where(targets.labelled, targets.shares.argmax(axis=1), -1)
-        self.folds = assign_folds(classes, groups, options.folds, self.rng)
+        self.folds = assign_blocks(classes, groups, options.folds)
         self.held_out = [self._held_out(fold) for fold in range(options.folds)]
         self.n_held_out = sum(map(len, self.held_out))
 
@@ -100,9 +102,9 @@ class Training:
         folds = [fold for fold, docs in enumerate(self.held_out) if len(docs)]
         lessons = [lesson for part in map_torch(lessons_of, folds) for lesson in part]
         context = self._new_context(blend)
-        if context:
+        if self.options.context:
             n_steps = min(_MOST_STEPS, 150 + self.n_held_out // 4)
-            train_context(context, lessons, n_steps, self.rng)
+            train_context(context.weights, lessons, n_steps, self.rng)
         announce("Calibrating")
         trials = map_torch(lambda lesson: self._trial(context, *lesson), lessons)
         return Stages(self.lexicon, final, blend, context, losses), trials
@@ -144,9 +146,12 @@ class Training:
         weights = shares @ self.prior**-0.7 * np.minimum(alone.word_counts, 20)
         return Blend.fit(scores.sentences, shares, weights, self.prior)
 
-    def _new_context(self, blend: Blend) -> Weights:
+    def _new_context(self, blend: Blend) -> Context:
+        if not self.options.context:
+            return Context({}, 1.0)
         weights = new_weights(n_cell_features(len(blend.weights)), self.n_classes, self.rng)
-        return to_device(weights if self.options.context else {}, self.settings.device)
+        own_part = _OWN_PART_IF_GUESSED if is_single_sentences(self.corpus) else 0.0
+        return Context(to_device(weights, self.settings.device), own_part)
 
     def _lessons(
         self, evidence: Evidence, blend: Blend, fold: int, n_mixtures: int, rng: np.random.Generator
@@ -162,6 +167,6 @@ class Training:
             lessons.append((exercise, Windows.join(parts)))
         return lessons
 
-    def _trial(self, context: Weights, exercise: Exercise, windows: Windows) -> Trial:
+    def _trial(self, context: Context, exercise: Exercise, windows: Windows) -> Trial:
         shares = window_shares(context, windows, self.n_classes)
         return Trial(exercise.corpus, shares, exercise.targets.shares, exercise.is_real)

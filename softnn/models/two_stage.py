@@ -11,7 +11,7 @@ from softnn.core.device import map_torch
 from softnn.core.errors import InputError, listing
 from softnn.data.labels import Targets
 from softnn.models.cnn.evidence import CnnEvidence
-from softnn.models.context.apply import window_shares
+from softnn.models.context.apply import Context, window_shares
 from softnn.models.context.blend import Blend
 from softnn.models.context.windows import cut_sections
 from softnn.models.evidence import Evidence
@@ -69,10 +69,10 @@ class TwoStageModel:
 
     def state(self) -> State:
         lexicon, evidence, blend, context, losses = self.stages
-        state = State({"classes": self.classes, "cnn_losses": losses})
+        state = State({"classes": self.classes, "cnn_losses": losses, "own_part": context.own_part})
         for name, part in (("lexicon", lexicon), ("linear", evidence.linear), ("blend", blend)):
             state.put(name, {field.name: getattr(part, field.name) for field in fields(part)})
-        state.put("context", to_arrays(context))
+        state.put("context", to_arrays(context.weights))
         if evidence.cnn:
             state.arrays["cnn_stem_rows"] = evidence.cnn.stem_rows
             state.put("cnn_words", to_arrays(evidence.cnn.words))
@@ -91,7 +91,7 @@ class TwoStageModel:
             Lexicon(**state.get("lexicon")),
             Evidence(LinearEvidence(**state.get("linear")), cnn),
             Blend(**state.get("blend")),
-            to_device(state.get("context"), device),
+            Context(to_device(state.get("context"), device), state.values["own_part"]),
             state.values["cnn_losses"],
         )
         return model

@@ -1,5 +1,7 @@
 """From windows to the shares of their sentences."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 
@@ -12,19 +14,26 @@ from softnn.models.weights import Weights
 _SENTENCES_IN_A_BATCH = 2048
 
 
+class Context(NamedTuple):
+    weights: Weights
+    own_part: float  # of a sentence's shares, which stays with its own evidence
+
+
 @torch.inference_mode()
-def window_shares(weights: Weights, windows: Windows, n_classes: int) -> Array:
-    """(n_sentences, n_classes). With no weights, each sentence stands on its own evidence."""
-    found = np.empty(windows.cells.shape[:2], np.float32)
-    if weights:
+def window_shares(context: Context, windows: Windows, n_classes: int) -> Array:
+    """(n_sentences, n_classes)."""
+    weights, own_part = context
+    found = np.zeros(windows.cells.shape[:2], np.float32)
+    if own_part > 0:
+        own = final_shares(from_log_feature(torch.from_numpy(windows.cells[..., 0])))
+        found += own_part * own.numpy()
+    if own_part < 1:
         offsets, every = offsets_of(windows.lengths), np.arange(len(windows.lengths))
         for group in group_by_length(windows.lengths, every, _SENTENCES_IN_A_BATCH):
             batch = pad(windows, offsets, group, weights["cell"].device)
             shares = final_shares(revise(weights, batch)[-1]).transpose(1, 2).cpu().numpy()
             filled = batch.filled.cpu().numpy() > 0
-            found[batch.places[filled]] = shares[filled]
-    else:
-        found[:] = final_shares(from_log_feature(torch.from_numpy(windows.cells[..., 0])))
+            found[batch.places[filled]] += (1 - own_part) * shares[filled]
     shares = np.zeros((len(found), n_classes), np.float32)
     np.put_along_axis(shares, np.repeat(windows.candidates, windows.lengths, axis=0), found, axis=1)
     return shares

@@ -33,6 +33,10 @@ class _Recipe(NamedTuple):
     shuffled: bool = True
 
 
+def is_single_sentences(corpus: Corpus) -> bool:
+    return np.count_nonzero(~corpus.continues) < 1.5 * np.count_nonzero(corpus.has_text)
+
+
 def make_exercises(
     corpus: Corpus,
     targets: Targets,
@@ -57,8 +61,8 @@ def make_exercises(
     clauses = real.take(sources)
     sentences = clauses.join_clauses()
     frequency = np.bincount(single[sources], minlength=len(targets.classes))
-    # One-sentence rows show nothing of how longer texts run, so expect any number of topics.
-    rambling = 0.75 if sentences.n_sentences < 1.5 * len(sentences) else 0.05
+    # Where the rows show nothing of how longer texts run, expect any number of topics.
+    rambling = 0.75 if is_single_sentences(sentences) else 0.05
     for recipe in (
         _Recipe((0.92 - rambling) / 2, passages=True),
         _Recipe((0.92 - rambling) / 2, passages=False),
