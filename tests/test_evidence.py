@@ -1,5 +1,7 @@
 """The classifier's kernels against plain versions."""
 
+import itertools
+
 import numpy as np
 import pytest
 import torch
@@ -48,7 +50,7 @@ def test_similarity_equals_dense_cosines(rng):
         np.array([np.isin(np.arange(15), part) for part in np.split(stems, offsets[1:-1])]) * idf
     )
     dense /= np.sqrt((dense**2).sum(axis=1, keepdims=True) + 1)
-    for first, stop in zip(windows, windows[1:], strict=False):
+    for first, stop in itertools.pairwise(windows):
         expected = np.sqrt(dense[first:stop] @ dense[first:stop].T) * (1 - np.eye(stop - first))
         assert_allclose(found[first:stop, : stop - first], expected, atol=1e-6)
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_array_equal
 from softnn import Corpus, InputError
 from softnn.text import tokenise
 from softnn.text.copies import copy_groups
-from softnn.text.folds import assign_folds, hold_out
+from softnn.text.folds import assign_blocks, assign_folds, hold_out
 from softnn.text.non_answers import non_answers
 
 
@@ -147,14 +147,23 @@ def test_variants_of_a_form_letter_are_one_group(example, rng):
     assert len(set(groups)) == 1 + len(example) - 5
 
 
-def test_folds_keep_groups_together_and_classes_even(rng):
+@pytest.mark.parametrize("in_blocks", [False, True])
+def test_folds_keep_groups_together_and_classes_even(rng, in_blocks):
     groups = rng.integers(300, size=1000)
     classes = groups % 3
-    folds = assign_folds(classes, groups, 5, rng)
+    folds = (
+        assign_blocks(classes, groups, 5) if in_blocks else assign_folds(classes, groups, 5, rng)
+    )
     table = pd.DataFrame({"group": groups, "class": classes, "fold": folds})
     assert (table.groupby("group")["fold"].nunique() == 1).all()
     sizes = table.groupby(["class", "fold"])["group"].nunique().unstack()
     assert (sizes.max(axis=1) - sizes.min(axis=1) <= 1).all()
+
+
+def test_blocks_are_consecutive_inside_each_class():
+    assert (
+        assign_blocks(np.arange(12) % 2, np.arange(12), 3).tolist() == [0] * 4 + [1] * 4 + [2] * 4
+    )
 
 
 def test_holding_out_leaves_every_class_something(rng):

@@ -1,4 +1,4 @@
-"""Indexing Wikipedia and scoring 400 topics. gensim gets a tenth of it, and is timed by the word."""
+"""Indexing Wikipedia and scoring 400 topics. gensim gets a tenth, and is timed by the word."""
 
 import os
 import tempfile

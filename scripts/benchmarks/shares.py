@@ -55,6 +55,6 @@ def main() -> None:
                 **table["accuracy"][list(MODELS)[:2]],
             }
             calibration[f"{name} test"] = table["calibration_error"][list(MODELS)[:2]]
-    show("Share error", pd.DataFrame(errors))
+    show("Share error", pd.DataFrame(errors, index=next(iter(errors.values())).index))
     show("Accuracy on unmixed test documents", pd.DataFrame(accuracy))
     show("Calibration error of confidence", pd.DataFrame(calibration))

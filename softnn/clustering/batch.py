@@ -84,7 +84,7 @@ def fuzzy_kmeans(
 
 
 def memberships_of(points: Array, centres: Array, m: float, device: Any) -> Array:
-    """The memberships (n, k) of new points. The frame is the centres', so rows are independent."""
+    """The memberships (n, k) of new points. The frame is the centres', not the batch's."""
     frame = Problems.centred(centres[None].astype(float), np.ones((1, len(centres))))
     problems = Problems(points[None], np.ones((1, len(points))), frame.origins, frame.radii)
     step = choose_step(problems, len(centres), device)
@@ -94,7 +94,7 @@ def memberships_of(points: Array, centres: Array, m: float, device: Any) -> Arra
 def _part_merged_centres(
     step: Step, starts: Array, m: Array, best: Solution, max_iter: int, tol: float
 ) -> None:
-    """The bound rules out only the collapse of all centres. Where some merge, lower `m` in place."""
+    """The bound rules out only a collapse of all centres. Where some merge, lower `m` in place."""
     merged, lowered = np.flatnonzero(has_merged(best.centres)), m.copy()
     for _ in range(_MOST_RETRIES):
         if len(merged) == 0:

@@ -28,7 +28,7 @@ class TiledStep:
     def _tiles(
         self, problems: Array, centres: Array, m: Array
     ) -> Iterator[tuple[slice, Tensor | slice, slice, Tensor, Tensor, Tensor]]:
-        """Runs, their problems, rows, points, memberships (runs, k, rows), and squared distances."""
+        """Runs, their problems, rows, points, memberships (runs, k, rows), squared distances."""
         (n_runs, k, d), n = centres.shape, self.points.shape[1]
         rows_at_once = min(n, max(256, self.tile_cells // max(k, d)))
         runs_at_once = max(1, self.tile_cells // (rows_at_once * max(k, d)))

@@ -20,7 +20,7 @@ def partition_coefficient(memberships: Array) -> float:
 
 
 def xie_beni(points: Array, memberships: Array, centers: Array, m: float = 2.0) -> float:
-    """The objective for each point, over the squared gap of the nearest centres. Lower is better."""
+    """The mean objective, over the squared gap of the nearest centres. Lower is better."""
     objective = sum(
         (memberships[rows] ** m * cdist(points[rows], centers, "sqeuclidean")).sum()
         for rows in _blocks(len(points))

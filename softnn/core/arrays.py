@@ -1,5 +1,6 @@
 """Ragged arrays: flat values, and offsets that say where each row starts."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,7 @@ def batches(offsets: Array, size: int) -> list[tuple[int, int]]:
     """Cut the rows into runs `(first, stop)` of about `size` values. No row is cut."""
     cuts = np.searchsorted(offsets[:-1], np.arange(size, offsets[-1], size))
     edges = np.unique([0, *cuts, len(offsets) - 1]).tolist()
-    return list(zip(edges[:-1], edges[1:], strict=True))
+    return list(itertools.pairwise(edges))
 
 
 def normalise_rows(values: Array) -> Array:

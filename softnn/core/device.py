@@ -20,7 +20,7 @@ def _is_cpu_build() -> bool:
 
 
 def may_be_cuda(name: "str | torch.device") -> bool:
-    """False where the answer is known to be the CPU without the seconds that torch takes to load."""
+    """False where it is known to be the CPU, without the seconds that torch takes to load."""
     return not (str(name) == "cpu" or (name == "auto" and _is_cpu_build()))
 
 

@@ -31,7 +31,7 @@ class Targets:
 
     @property
     def labelled(self) -> Array:
-        return self.shares.any(axis=1)
+        return self.shares.sum(axis=1) > 0
 
     @property
     def single(self) -> Array:
@@ -47,7 +47,7 @@ class Targets:
 
     def used(self) -> "Targets":
         """Without the classes that no document has."""
-        kept = self.shares.any(axis=0)
+        kept = self.shares.sum(axis=0) > 0
         classes = [name for name, keep in zip(self.classes, kept, strict=True) if keep]
         return Targets(classes, self.shares[:, kept], self.is_list)
 

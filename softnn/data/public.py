@@ -22,7 +22,7 @@ def public_path(name: str) -> Path:
     where = f"put {FILES[name]} in a folder, and name that folder in SOFTNN_DATA"
     if name == "reuters":
         raise InputError(
-            "The Reuters corpus was not found. Get Reuters-21578 (ModApte, as in NLTK's `reuters`), "
+            "Reuters was not found. Get Reuters-21578 (ModApte, as in NLTK's `reuters`), "
             f"save it with the columns text, labels and split, {where}."
         )
     if not cached.exists():

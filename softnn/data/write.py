@@ -4,7 +4,6 @@ import csv
 import datetime
 import json
 import re
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +111,7 @@ def _write_workbook(table: pd.DataFrame, path: Path) -> None:
 
     def typed(cell: Any) -> Any:
         is_time = isinstance(cell, datetime.date | datetime.time | datetime.timedelta)
-        fits = isinstance(cell, Real) and abs(cell) < 1e15  # a sheet keeps 15 digits
+        fits = isinstance(cell, int | float) and abs(cell) < 1e15  # a sheet keeps 15 digits
         if cell is None or fits or (is_time and getattr(cell, "tzinfo", None) is None):
             return cell
         text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(cell)))

@@ -110,7 +110,8 @@ def compare(
 
     table = {}
     for name, own in scored.items():
-        values, row = own.metrics(np.ones((1, len(groups))))[0], {}
+        values = own.metrics(np.ones((1, len(groups))))[0]
+        row: dict[str, float] = {}
         lows, highs = np.percentile(np.vstack(drawn[name]), [2.5, 97.5], axis=0)
         for metric, value, low, high in zip(METRICS, values, lows, highs, strict=True):
             row |= {

@@ -4,22 +4,25 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from softnn.core.arrays import Array
+from softnn.models.clues import SUPPORT, WordRates, clues_of
 from softnn.models.protocol import Trial
 from softnn.models.state import State
 from softnn.text.corpus import Corpus
 
 _PRESENCE_CHOICES = np.linspace(0.05, 0.45, 9)
 _DEFAULT_PRESENCE = 0.15
-_RIDGE, _CURVE_RIDGE = 0.5, 10.0  # on the clues, and on their products; in documents
+_RIDGE, _CURVE_RIDGE = 0.5, 30.0  # on the clues, and on their products; in documents
+_MIXTURES_WORTH = 0.4  # of the real documents, whose sentences they only reuse
 
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
-    """Logistic regression on how a document's sentences agree, whatever model read them."""
+    """Logistic regression on clues, fitted to held-out documents and to mixtures of them."""
 
+    word_rates: WordRates
     presence: float = _DEFAULT_PRESENCE  # the share from which a topic counts as present
     ranges: Array | None = None  # (4, n_clues) least, greatest, mean and spread
     weights: Array | None = None
@@ -29,21 +32,23 @@ class Confidence:
         return self.weights is not None
 
     @classmethod
-    def fit(cls, trials: list[Trial]) -> Self:
-        """Real documents and mixtures weigh the same, so that it holds for both."""
+    def fit(cls, corpus: Corpus, trials: list[Trial]) -> Self:
+        """The documents of the trials have the vocabulary of `corpus`."""
+        word_rates = WordRates.of(corpus)
         if not trials:
-            return cls()
+            return cls(word_rates)
+        rarity = word_rates.rarity(corpus)
         shares = np.vstack([t.corpus.document_shares(t.sentence_shares) for t in trials])
-        clues = np.vstack([_clues(t.corpus, t.sentence_shares) for t in trials])
+        clues = np.vstack([clues_of(t.corpus, t.sentence_shares, rarity) for t in trials])
         present = np.vstack([trial.true_shares > 0 for trial in trials])
         real = np.concatenate([np.full(len(trial.corpus), trial.is_real) for trial in trials])
-        # Mixtures reuse the real sentences, so they are worth no more than as many documents.
-        weights = np.where(real, 1, min(1, real.sum() / max((~real).sum(), 1)))
+        weights = np.where(real, 1, min(1, _MIXTURES_WORTH * real.sum() / max((~real).sum(), 1)))
         right = present[np.arange(len(shares)), shares.argmax(axis=1)]
         ranges = np.array([clues.min(0), clues.max(0), clues.mean(0), clues.std(0) + 1e-3])
         design = _design(clues, ranges)
         ridge = np.where(np.arange(design.shape[1]) <= clues.shape[1], _RIDGE, _CURVE_RIDGE)
         return cls(
+            word_rates,
             _best_presence(shares, present, weights),
             ranges,
             _logistic_regression(design, right, weights, ridge),
@@ -51,56 +56,22 @@ class Confidence:
 
     def __call__(self, corpus: Corpus, sentence_shares: Array) -> Array:
         """Without calibration this is only a score: the support of the sentences that it won."""
-        clues = _clues(corpus, sentence_shares)
+        clues = clues_of(corpus, sentence_shares, self.word_rates.rarity(corpus))
         if self.weights is None or self.ranges is None:
-            return expit(clues[:, 1])
+            return expit(clues[:, SUPPORT])
         return expit(_design(clues, self.ranges) @ self.weights)
 
     def state(self) -> State:
-        arrays = {"ranges": self.ranges, "weights": self.weights}
-        return State(
-            {"presence": self.presence}, {k: v for k, v in arrays.items() if v is not None}
-        )
+        state = State({"presence": self.presence})
+        state.put("word_rates", self.word_rates._asdict())
+        if self.weights is not None and self.ranges is not None:
+            state.put("calibration", {"ranges": self.ranges, "weights": self.weights})
+        return state
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        return cls(state.values["presence"], **state.arrays)
-
-
-def _clues(corpus: Corpus, sentence_shares: Array) -> Array:
-    shares, docs, words = (
-        corpus.document_shares(sentence_shares),
-        corpus.sentence_docs,
-        corpus.word_counts,
-    )
-    top = shares.argmax(axis=1)
-    support = sentence_shares[np.arange(len(docs)), top[docs]].astype(float)
-    odds = _odds(support)
-
-    def total(values: Array) -> Array:
-        return np.bincount(docs, values, len(corpus))
-
-    def mean(values: Array, weights: Array) -> Array:
-        return total(values * weights) / (total(weights) + 1e-9)
-
-    best = np.full(len(corpus), _odds(np.zeros(1))[0])
-    np.maximum.at(best, docs, odds)
-    return np.stack(
-        [
-            best,
-            mean(odds, words * support),
-            _odds(shares.max(axis=1)),
-            shares.max(axis=1),
-            _odds(mean(sentence_shares.max(axis=1), words)),
-            np.log1p(total(words * support)),
-            np.log1p(total(support)),
-        ],
-        axis=1,
-    )
-
-
-def _odds(chances: Array) -> Array:
-    return logit(np.clip(chances, 1e-4, 1 - 1e-4))  # float32 shares are noise past this
+        word_rates = WordRates(**state.get("word_rates"))
+        return cls(word_rates, state.values["presence"], **state.get("calibration"))
 
 
 def _design(clues: Array, ranges: Array) -> Array:

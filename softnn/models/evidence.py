@@ -14,8 +14,10 @@ _CELLS_AT_A_TIME = 200_000  # sentences × classes
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
+    """The CNN, if there is one, is the blend's last channel."""
+
     linear: LinearEvidence
-    cnn: CnnEvidence | None
+    cnn: CnnEvidence | None = None
 
     def runs(self, terms: Terms) -> list[tuple[int, int]]:
         """Runs of documents, each small enough to score at once and with a sentence in it."""
@@ -31,6 +33,4 @@ class Evidence:
         self, terms: Terms, word_table: Array, blend: Blend, first: int, stop: int
     ) -> Windows:
         scores = self.score(terms, word_table, first, stop)
-        if scores.sentences.shape[1] < len(blend.weights):  # a fold that the CNN trained on
-            scores = scores.with_channel(*map(blend.stand_in, scores[:2]))
         return build_windows(terms, first, stop, scores, self.linear.idf, blend)

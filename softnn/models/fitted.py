@@ -1,6 +1,6 @@
 """A model with all that is built on it, and the way of the whole to and from a checkpoint."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,12 +28,12 @@ class Fitted:
     prior: Array  # the shares of a text of which nothing is known
     confidence: Confidence
     seen: SeenTexts
-    columns: Columns = Columns()
+    columns: Columns = field(default_factory=Columns)
     subtopics: SubTopics | None = None
 
     @classmethod
     def fit(cls, name: str, model: Model, corpus: Corpus, targets: Targets | None) -> Self:
-        confidence = Confidence.fit(model.fit(corpus, targets))
+        confidence = Confidence.fit(corpus, model.fit(corpus, targets))
         if targets is None:
             shares = corpus.document_shares(model.sentence_shares(corpus))
         else:
@@ -96,7 +96,7 @@ def _subtopics_state(subtopics: SubTopics) -> State:
 
 def _subtopics(state: State, classes: list[Any]) -> SubTopics:
     by_class = [
-        ClassTopics(**values, **state.get(str(place)))
+        ClassTopics(**values | state.get(str(place)))
         for place, values in enumerate(state.values["classes"])
     ]
     return SubTopics(classes, by_class, state.values["asked"])

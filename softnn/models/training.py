@@ -1,5 +1,7 @@
 """Fitting the two stages, so that the second learns only from texts that the first did not see."""
 
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +18,13 @@ from softnn.models.context.blend import Blend
 from softnn.models.context.exercises import Exercise, is_single_sentences, make_exercises
 from softnn.models.context.network import new_weights
 from softnn.models.context.train import train_context
-from softnn.models.context.windows import Windows, n_cell_features
+from softnn.models.context.windows import Windows
 from softnn.models.evidence import Evidence
 from softnn.models.linear.fit import LinearTrainer
 from softnn.models.linear.terms import Lexicon
 from softnn.models.options import CnnOptions, LinearOptions, Settings
 from softnn.models.protocol import Trial
-from softnn.models.weights import Weights, to_device
+from softnn.models.weights import to_device
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 from softnn.text.folds import assign_blocks
@@ -33,6 +35,8 @@ _LEAST_HELD_OUT = 20  # documents; with fewer, only the first stage is fitted
 _SENTENCES_TO_BLEND = 4000
 _MOST_MIXTURES = 12_000
 _MOST_STEPS = 900
+_EVERY_ROW_COUNTS = 4000  # up to this many documents, it pays to train the CNN again on all
+_TOWARD_CNN = 0.5  # of its worth for one sentence: its errors repeat through a document
 # Trained on single sentences, the context stage has only guessed how real texts run.
 _OWN_PART_IF_GUESSED = 0.4
 
@@ -77,42 +81,46 @@ class Training:
         return np.flatnonzero(inside & self.targets.labelled & ~shares[:, unlearned].any(axis=1))
 
     def run(self) -> tuple[Stages, list[Trial]]:
+        *rngs, final_rng, cnn_rng = self.rng.spawn(self.options.folds + 2)
+        context = self._new_context()
         if self.n_held_out < _LEAST_HELD_OUT or len(self.held_out[0]) == 0:
-            evidence = self._fit_evidence(None, None, self.rng)
+            evidence = self._fit_linear(None, final_rng)
             blend = self._fit_blend(evidence, np.flatnonzero(self.targets.labelled))
-            return Stages(self.lexicon, evidence, blend, self._new_context(blend), []), []
+            return Stages(self.lexicon, evidence, blend, context, []), []
 
-        cnn, losses = self._fit_cnn() if isinstance(self.options, CnnOptions) else (None, [])
         announce("Fitting the linear evidence")
-        rngs = self.rng.spawn(self.options.folds + 1)
         first, final = map_threads(
-            lambda fold: self._fit_evidence(fold, cnn, rngs[-1 if fold is None else fold]),
-            (0, None),
+            lambda job: self._fit_linear(*job), ((0, rngs[0]), (None, final_rng))
         )
         blend = self._fit_blend(first, self.held_out[0])
-        # The CNN has only the first fold to show what it is worth, so that fold gets more weight.
-        parts = np.ones(self.options.folds)
-        parts[0] = 2.0 if cnn else 1
-        n_mixtures = min(_MOST_MIXTURES, 30 * self.n_held_out) * parts / parts.sum()
 
         def lessons_of(fold: int) -> list[Lesson]:
-            evidence = self._fit_evidence(fold, None, rngs[fold]) if fold else first
-            return self._lessons(evidence, blend, fold, int(n_mixtures[fold]), rngs[fold])
+            evidence = self._fit_linear(fold, rngs[fold]) if fold else first
+            return self._lessons(evidence, blend, self._exercises(fold, rngs[fold]))
 
-        folds = [fold for fold, docs in enumerate(self.held_out) if len(docs)]
-        lessons = [lesson for part in map_torch(lessons_of, folds) for lesson in part]
-        context = self._new_context(blend)
+        by_fold = map_torch(lessons_of, [f for f, docs in enumerate(self.held_out) if len(docs)])
         if self.options.context:
             n_steps = min(_MOST_STEPS, 150 + self.n_held_out // 4)
-            train_context(context.weights, lessons, n_steps, self.rng)
+            train_context(context.weights, list(chain(*by_fold)), n_steps, self.rng)
+
+        # One held-out fold is too little to teach the context stage a new input. So the CNN
+        # joins through the blend, whose output that stage already knows how to read.
+        losses: list[float] = []
+        if isinstance(self.options, CnnOptions):
+            checked, cnn, losses = self._fit_cnn(self.options, cnn_rng)
+            first, final = replace(first, cnn=checked), replace(final, cnn=cnn)
+            blend = blend.toward(self._fit_blend(first, self.held_out[0]), _TOWARD_CNN)
+            by_fold[0] = self._lessons(first, blend, [exercise for exercise, _ in by_fold[0]])
         announce("Calibrating")
-        trials = map_torch(lambda lesson: self._trial(context, *lesson), lessons)
+        trials = map_torch(lambda lesson: self._trial(context, *lesson), list(chain(*by_fold)))
         return Stages(self.lexicon, final, blend, context, losses), trials
 
-    def _fit_cnn(self) -> tuple[CnnEvidence, list[float]]:
-        assert isinstance(self.options, CnnOptions)
+    def _fit_cnn(
+        self, options: CnnOptions, rng: np.random.Generator
+    ) -> tuple[CnnEvidence, CnnEvidence, list[float]]:
+        """The CNN that has not seen the first fold, the one to keep, and the held-out losses."""
         announce("Building word vectors")
-        epochs = self.options.epochs
+        epochs = options.epochs
         if isinstance(epochs, str):
             epochs = int(np.clip(500 / np.sqrt(self.targets.labelled.sum()), 4, 14))
         trainer = CnnTrainer(
@@ -121,17 +129,19 @@ class Training:
             self.targets,
             self.doc_weights,
             self.settings.embedding.dimensions,
-            self.options.filters,
+            options.filters,
             self.settings.device,
-            self.rng,
+            rng,
         )
-        return trainer.fit(np.isin(np.arange(len(self.corpus)), self.held_out[0]), epochs)
+        held_out = np.isin(np.arange(len(self.corpus)), self.held_out[0])
+        checked, losses = trainer.fit(held_out, epochs)
+        if self.n_held_out > _EVERY_ROW_COUNTS:
+            return checked, checked, losses
+        return checked, trainer.fit(held_out & False, 1 + int(np.argmin(losses)))[0], losses
 
-    def _fit_evidence(
-        self, without_fold: int | None, cnn: CnnEvidence | None, rng: np.random.Generator
-    ) -> Evidence:
+    def _fit_linear(self, without_fold: int | None, rng: np.random.Generator) -> Evidence:
         docs = np.flatnonzero(self.targets.labelled & (self.folds != without_fold))
-        return Evidence(self.linear.fit(docs, rng), cnn)
+        return Evidence(self.linear.fit(docs, rng))
 
     def _fit_blend(self, evidence: Evidence, docs: Array) -> Blend:
         held = self.corpus.take(docs)
@@ -146,20 +156,21 @@ class Training:
         weights = shares @ self.prior**-0.7 * np.minimum(alone.word_counts, 20)
         return Blend.fit(scores.sentences, shares, weights, self.prior)
 
-    def _new_context(self, blend: Blend) -> Context:
+    def _new_context(self) -> Context:
         if not self.options.context:
             return Context({}, 1.0)
-        weights = new_weights(n_cell_features(len(blend.weights)), self.n_classes, self.rng)
+        weights = new_weights(self.n_classes, self.rng)
         own_part = _OWN_PART_IF_GUESSED if is_single_sentences(self.corpus) else 0.0
         return Context(to_device(weights, self.settings.device), own_part)
 
-    def _lessons(
-        self, evidence: Evidence, blend: Blend, fold: int, n_mixtures: int, rng: np.random.Generator
-    ) -> list[Lesson]:
+    def _exercises(self, fold: int, rng: np.random.Generator) -> list[Exercise]:
+        n_mixtures = min(_MOST_MIXTURES, 30 * self.n_held_out) // self.options.folds
+        docs = self.held_out[fold]
+        return make_exercises(self.corpus, self.targets, self.doc_weights, docs, n_mixtures, rng)
+
+    def _lessons(self, evidence: Evidence, blend: Blend, exercises: list[Exercise]) -> list[Lesson]:
         word_table, lessons = evidence.linear.word_table(self.terms), []
-        for exercise in make_exercises(
-            self.corpus, self.targets, self.doc_weights, self.held_out[fold], n_mixtures, rng
-        ):
+        for exercise in exercises:
             terms = self.lexicon.reread(self.terms, exercise.corpus)
             parts = [
                 evidence.windows(terms, word_table, blend, *run) for run in evidence.runs(terms)

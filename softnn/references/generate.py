@@ -1,5 +1,6 @@
 """Soft references: new documents whose topic shares are known, from single-label ones."""
 
+import itertools
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
@@ -190,7 +191,7 @@ def _phrases(texts: list[str], doc_topics: Array) -> _Sentences:
 
 def _write_out(mixtures: Mixtures, sentences: _Sentences) -> pd.DataFrame:
     edges = mixtures.offsets.tolist()
-    runs = [slice(start, stop) for start, stop in zip(edges[:-1], edges[1:], strict=True)]
+    runs = [slice(start, stop) for start, stop in itertools.pairwise(edges)]
     texts = np.array(sentences.texts, dtype=object)[mixtures.sentences].tolist()
     docs = sentences.docs[mixtures.sentences].tolist()
     return pd.DataFrame(

@@ -69,7 +69,7 @@ def draw_mixtures(
     """
     weights = (np.bincount(pool.doc_topics, minlength=pool.n_topics) > 0).astype(float)
     weights *= 1 if topic_weights is None else topic_weights
-    widths = rng.integers(1, min(max_topics, np.count_nonzero(weights)) + 1, len(lengths))
+    widths = rng.integers(1, min(max_topics, int(np.count_nonzero(weights))) + 1, len(lengths))
     part_offsets = offsets_of(widths)
     mixture = owners(part_offsets)
     topics = _distinct_topics(weights, widths, rng)

@@ -55,6 +55,6 @@ def status_line(answers: pd.DataFrame) -> str:
 def coherence_line(quality: dict[str, float], reference: str) -> str:
     return (
         f"{quality['n_topics']:,} sub-topics. NPMI against {reference}: {quality['npmi']:.3f}, or "
-        f"{quality['npmi_strict']:.3f} with unseen pairs at -1. Diversity {quality['diversity']:.2f}, "
-        f"coverage {quality['coverage']:.2f}."
+        f"{quality['npmi_strict']:.3f} with unseen pairs at -1. "
+        f"Diversity {quality['diversity']:.2f}, coverage {quality['coverage']:.2f}."
     )

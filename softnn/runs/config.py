@@ -63,9 +63,8 @@ def _check_keys(command: str, typed: list[str], known: list[str]) -> None:
             close = next((k for k in known if k.endswith(f".{key}")), None) or nearest(key, known)
             siblings = [k for k in known if "." in key and k.split(".")[0] == key.split(".")[0]]
             hint = f"Did you mean {close}? " if close else ""
-            raise InputError(
-                f"{command} has no option {key} here. {hint}It has: {listing(siblings or known, 40)}."
-            )
+            choices = listing(siblings or known, 40)
+            raise InputError(f"{command} has no option {key} here. {hint}It has: {choices}.")
 
 
 def options_of(group: Config) -> Config:

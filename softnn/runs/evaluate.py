@@ -32,7 +32,8 @@ def run(config: Config) -> str:
     checkpoint = None if config["checkpoint"] is None else Path(config["checkpoint"]).expanduser()
     if not (files or checkpoint):
         raise InputError(
-            'Nothing to score. Give checkpoint=outputs/feedback, or "predictions=[mine.csv,theirs.csv]".'
+            "Nothing to score. Give checkpoint=outputs/feedback, "
+            'or "predictions=[mine.csv,theirs.csv]".'
         )
     out = output.output_folder(config, [*data_paths(data), *files, *filter(None, [checkpoint])])
     dataset = read_dataset(data, read_columns(checkpoint) if checkpoint else None)
@@ -110,9 +111,10 @@ def _score_checkpoint(
         others=given,
     )
     if not found.scores:
+        reason = " ".join(found.notes) or "No labelled row has a text."
         raise InputError(
-            f"Nothing in {dataset.name} can be scored. {' '.join(found.notes) or 'No labelled row has a text.'} "
-            "Give labelled texts that the model has not seen; its run's metrics.json has a held-out score."
+            f"Nothing in {dataset.name} can be scored. {reason} Give labelled texts that the model "
+            "has not seen. Its run's metrics.json has a held-out score."
         )
     if new:
         found.notes.append(

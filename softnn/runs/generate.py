@@ -35,4 +35,4 @@ def run(config: Config) -> str:
     announce("Writing")
     write_table(references, out)
     n_topics = len(share_columns(references.columns))
-    return f"{len(references):,} references of the kind {config['kind']}, over {n_topics} topics.\n\nWrote {out}"
+    return f"{len(references):,} references over {n_topics} topics.\n\nWrote {out}"

@@ -40,8 +40,9 @@ def output_folder(config: Config, inputs: Iterable[Path]) -> Path:
     if out.exists() and any(out.iterdir()):
         others = _foreign_files(out)
         if others or not ((out / METRICS).exists() or any(out.glob(f"*/{METRICS}"))):
+            names = listing(others or [path.name for path in out.iterdir()], 3)
             raise InputError(
-                f"{out} holds files that are not a softnn run's ({listing(others or os.listdir(out), 3)}), "
+                f"{out} holds files that are not a softnn run's ({names}), "
                 "so it is never replaced. Name another folder with out=, or move them."
             )
         _check_overwrite(out, config)

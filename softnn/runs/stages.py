@@ -90,7 +90,7 @@ def classify(
         notes.append(
             f"Scored on {n_scored} test texts. The saved model was fitted on the train rows only."
             if given_split
-            else f"Scored on {n_scored} held-out texts. The saved model was then fitted on all rows."
+            else f"Scored on {n_scored} held-out texts, then fitted again on all rows."
         )
     elif targets:
         notes.append(

@@ -1,5 +1,6 @@
 """Texts that say nothing, such as "n/a" or "thanks"."""
 
+import itertools
 from functools import cache
 
 import numpy as np
@@ -31,7 +32,7 @@ def _words(corpus: Corpus, start: int, end: int) -> str:
 def _pattern() -> regex.Pattern:
     phrases = Corpus.from_texts(_PHRASES.split(","), "en")
     offsets = phrases.doc_token_offsets.tolist()
-    spelt = [_words(phrases, *run) for run in zip(offsets[:-1], offsets[1:], strict=True)]
+    spelt = [_words(phrases, *run) for run in itertools.pairwise(offsets)]
     return regex.compile(r"\L<phrases>+", phrases=spelt)
 
 

@@ -127,7 +127,7 @@ def _count(segment: Segment, hashes: Array) -> Array:
 
 @kernel
 def _count_together(runs: Array, starts: Array, stops: Array, n_units: int) -> Array:
-    """[list, i, j ≤ i] is the number of units that hold both words. Each unit has a bit per word."""
+    """[list, i, j ≤ i] counts the units that hold both words. A unit has a bit for each word."""
     n_lists, n_words = starts.shape
     counts, marks = np.zeros((n_lists, n_words, n_words), np.int64), np.zeros(n_units, np.uint64)
     for topic in range(n_lists):

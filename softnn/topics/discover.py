@@ -90,7 +90,7 @@ def find_subtopics(
 ) -> SubTopics:
     """`sentence_weights` (n_sentences, n_classes) says how far each sentence is in each class."""
     rngs = np.random.default_rng(seed).spawn(len(classes) + 1)
-    groups, content = map_threads(lambda job: job(corpus), (copy_groups, ContentWords.of))
+    groups, content = copy_groups(corpus), ContentWords.of(corpus)
     search = _Search(
         content,
         content.counts(corpus.token_offsets),

@@ -19,7 +19,7 @@ _LANES = 16  # the widest vector, so that the random start is the same on any pr
 def fit_topics(
     method: str, counts: sparse.csr_array, doc_weights: Array, k: int, rng: np.random.Generator
 ) -> Array:
-    """How many tokens of each word each topic holds: (n_words, k). `counts` is (n_docs, n_words)."""
+    """The tokens of each word in each topic, (n_words, k). `counts` is (n_docs, n_words)."""
     per_entry = np.repeat(doc_weights, np.diff(counts.indptr)).astype(np.float32)
     if method == "lsa":
         return _lsa(counts, per_entry, k, rng)
@@ -102,7 +102,7 @@ def _sweep(
 
 
 def _lsa(counts: sparse.csr_array, per_entry: Array, k: int, rng: np.random.Generator) -> Array:
-    """A direction has two ends. Its topic is the heavier one, with each word's tokens split by it."""
+    """A direction's topic is the heavier of its two ends. Loadings split each word's tokens."""
     rows = tfidf(with_values(counts, counts.data + 1))
     directions, _ = leading_directions(with_values(rows, rows.data * np.sqrt(per_entry)), k, rng)
     loadings = np.maximum(directions * np.sign((directions**3).sum(axis=0)), 0) ** 2

@@ -51,7 +51,7 @@ class ClusterModel:
         self.term_hashes = content.term_hashes[kept]
         self.idf = inverse_frequency(doc_counts[kept], len(corpus)) ** 0.5
         rows = self._rows(content)
-        n_sentences = np.count_nonzero(np.diff(rows.indptr))
+        n_sentences = int(np.count_nonzero(np.diff(rows.indptr)))
         n_usable = min(n_sentences, len(self.idf))
         if n_usable < (2 if isinstance(asked, str) else asked):
             raise InputError(

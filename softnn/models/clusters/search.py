@@ -32,7 +32,7 @@ class Search:
         device: Any,
         rng: np.random.Generator,
     ) -> None:
-        """`rows` holds the weighted terms of each sentence; a repeated one has less `originality`."""
+        """`rows` holds each sentence's weighted terms. A repeated one has less `originality`."""
         self.rows, self.offsets, self.originality = rows, sentence_offsets, originality
         self.options = {"n_init": 4, "tol": 1e-3, "device": device}
         self.rng, docs = rng, owners(sentence_offsets)

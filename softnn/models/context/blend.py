@@ -39,14 +39,17 @@ class Blend:
         log_prior = np.log(prior) - np.log(prior).mean()
         return cls(*(values.astype(np.float32) for values in (scales, found, log_prior)))
 
+    def toward(self, wider: "Blend", part: float) -> "Blend":
+        """Part of the way to a blend that has one more channel. The scales stay as they are."""
+        scales = np.append(self.scales, wider.scales[-1])
+        weights = (1 - part) * np.append(
+            self.weights, 0
+        ) + part * wider.weights * wider.scales / scales
+        return Blend(scales, weights.astype(np.float32), self.log_prior)
+
     def log_chances(self, scores: Array) -> Array:
         logits = np.einsum("njc,j->nc", scores, self.scales * self.weights)
         return _log_softmax(logits + _PRIOR_WEIGHT * self.log_prior)
-
-    def stand_in(self, scores: Array) -> Array:
-        """A last channel for `scores` that lack it: what the others say together, on its scale."""
-        weights = self.weights[:-1] / self.weights[:-1].sum()
-        return np.einsum("njc,j->nc", scores, self.scales[:-1] * weights / self.scales[-1])
 
 
 def _log_softmax(logits: Array) -> Array:

@@ -34,7 +34,7 @@ class _Recipe(NamedTuple):
 
 
 def is_single_sentences(corpus: Corpus) -> bool:
-    return np.count_nonzero(~corpus.continues) < 1.5 * np.count_nonzero(corpus.has_text)
+    return bool((~corpus.continues).sum() < 1.5 * corpus.has_text.sum())
 
 
 def make_exercises(

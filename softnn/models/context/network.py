@@ -12,7 +12,12 @@ from torch.nn.functional import embedding, linear, pad, softplus
 
 from softnn.core.arrays import Array
 from softnn.models.context.batches import Batch
-from softnn.models.context.windows import N_TRAITS, from_log_feature, to_log_feature
+from softnn.models.context.windows import (
+    N_CELL_FEATURES,
+    N_TRAITS,
+    from_log_feature,
+    to_log_feature,
+)
 from softnn.models.weights import Weights, dense
 
 _ROUNDS = 2
@@ -26,11 +31,11 @@ _N_POOLED = 3 * _N_MESSAGES + 4
 _SHARPNESS = 1.5
 
 
-def new_weights(n_features: int, n_classes: int, rng: np.random.Generator) -> dict[str, Array]:
+def new_weights(n_classes: int, rng: np.random.Generator) -> dict[str, Array]:
     """What is read out starts at zero, so an untrained network pools evidence and no more."""
     weights = {
-        "cell": dense(n_features, _WIDTH, rng, 0.5),
-        "overall": dense(n_features + 1, _WIDTH, rng, 0.5),
+        "cell": dense(N_CELL_FEATURES, _WIDTH, rng, 0.5),
+        "overall": dense(N_CELL_FEATURES + 1, _WIDTH, rng, 0.5),
         "traits": dense(N_TRAITS, _WIDTH, rng, 0.5),
         "class": np.zeros((n_classes, _WIDTH)),
         "out": np.zeros((_N_MESSAGES - 1, _WIDTH)),

@@ -14,13 +14,13 @@ from torch import Tensor
 from softnn.core.arrays import Array, offsets_of, owners
 from softnn.core.jit import kernel
 from softnn.models.context.blend import Blend
-from softnn.models.linear.score import SVM, Scores
+from softnn.models.linear.score import CHANNELS, SVM, Scores
 from softnn.models.linear.terms import Terms
 from softnn.text.corpus import Corpus
 
 LONGEST_WINDOW, LONGEST_SECTION = 32, 96  # sentences
 MOST_CANDIDATES = 8
-N_TRAITS = 6
+N_TRAITS, N_CELL_FEATURES = 6, 2 + len(CHANNELS)
 _LEAST_LOG = -12.0
 
 Logs = TypeVar("Logs", Array, Tensor)
@@ -41,10 +41,6 @@ class Windows:
     def join(cls, parts: list["Windows"]) -> "Windows":
         names = [field.name for field in fields(cls)]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
-
-
-def n_cell_features(n_channels: int) -> int:
-    return 2 + n_channels
 
 
 def to_log_feature(logs: Logs) -> Logs:
@@ -121,15 +117,15 @@ def build_windows(
 def _gather(
     scores: Array, logs: Array, scales: Array, rows: Array, candidates: Array, windows: Array
 ) -> Array:
-    """For each candidate: its log chance, its raw SVM score, and its lead in each channel."""
-    n_channels, n_classes = scores.shape[1:]
-    features = np.empty((len(rows), candidates.shape[1], 2 + n_channels), np.float32)
+    """Each candidate's log chance, its raw SVM score, and its lead in each linear channel."""
+    n_classes = scores.shape[2]
+    features = np.empty((len(rows), candidates.shape[1], N_CELL_FEATURES), np.float32)
     for at in range(len(rows)):
         row, chosen, out = rows[at], candidates[windows[at]], features[at]
         for k in range(len(chosen)):
             out[k, 0] = max(logs[row, chosen[k]], _LEAST_LOG)
             out[k, 1] = 2 * scores[row, SVM, chosen[k]] + 1
-        for channel in range(n_channels):
+        for channel in range(N_CELL_FEATURES - 2):
             mean = np.float32(0)
             for c in range(n_classes):
                 mean += scores[row, channel, c]
