@@ -1,6 +1,7 @@
 """Fuzzy k-means. Every call does a fixed number of iterations, and includes its set-up."""
 
 import itertools
+import time
 from functools import partial
 
 import numpy as np
@@ -18,6 +19,7 @@ from softnn.clustering.tiled import TiledStep
 
 FLOATS = (np.float64, np.float32)
 _MOST_CELLS = 50_000_000
+_ITERATIONS = 100  # the default `max_iter`
 
 
 def _blobs(n: int, d: int, k: int, seed: int = 0) -> np.ndarray:
@@ -63,23 +65,23 @@ def _grid() -> pd.DataFrame:
         if k > n or n * max(d, k) > _MOST_CELLS:
             continue
         points = _blobs(n, d, k)
-        iterations = int(np.clip(2e9 / (n * k * (d + 40)), 3, 100))
-        repeats = 3 if n * k * (d + 40) * iterations < 2e8 else 1
+        # The peer has no set-up to speak of, so its time for fewer iterations is scaled up.
+        few = int(np.clip(5e8 / (n * k * (d + 100)), 2, _ITERATIONS))
         for m in (1.1, 1.5, 2):
-            peer = timed(partial(skfuzzy.cmeans, points.T, k, m, 0, iterations + 1), repeats)[0]
-            model = softnn.FuzzyKMeans(k, m=m, n_init=1, tol=0, max_iter=iterations, random_state=0)
+            peer = timed(partial(skfuzzy.cmeans, points.T, k, m, 0, few), 3 if n == 100 else 1)[0]
+            model = softnn.FuzzyKMeans(
+                k, m=m, n_init=1, tol=0, max_iter=_ITERATIONS, random_state=0
+            )
+            time.sleep(0.15)  # the peer's BLAS threads spin for a while after it returns
+            ours = timed(partial(model.fit, points), 2 if n <= 3000 else 1)[0]
             row = {
                 "shape": f"{n:,} × {d}, k = {k}, m = {m}",
-                "speed-up": peer / timed(partial(model.fit, points), 3)[0],
+                "speed-up": peer * _ITERATIONS / few / ours,
             }
-            if n <= 3000:
-                start = points[:k] + 0.1
-                expected = _plain(points, start, m, 5)
-                model.set_params(init=start, max_iter=5)
-                row |= {
-                    t.__name__: abs(model.fit(points.astype(t)).memberships_ - expected).max()
-                    for t in FLOATS
-                }
+            for dtype in FLOATS if n <= 3000 else ():
+                given, start = points.astype(dtype), (points[:k] + 0.1).astype(dtype)
+                found = model.set_params(init=start, max_iter=5).fit(given).memberships_
+                row[dtype.__name__] = abs(found - _plain(given.astype(float), start, m, 5)).max()
             rows.append(row)
     return pd.DataFrame(rows).set_index("shape")
 
@@ -114,9 +116,13 @@ def main() -> None:
     show("Fuzzy k-means", pd.DataFrame(headline).T, 2)
     grid = _grid()
     speeds = grid["speed-up"].sort_values()
-    summary = {f"slowest: {shape}": speed for shape, speed in speeds[:3].items()}
+    summary = speeds[: max(1, (speeds < 5).sum())].to_dict()
     summary |= {f"median of {len(grid)} shapes": speeds.median(), "fastest": speeds.max()}
-    show("The grid", pd.DataFrame({"times as fast as scikit-fuzzy": summary}), 1)
+    show(
+        "The grid, slowest shapes first",
+        pd.DataFrame({"times as fast as scikit-fuzzy": summary}),
+        1,
+    )
     gaps = grid[[t.__name__ for t in FLOATS]].max().map("{:.0e}".format)
     show("Largest difference from plain float64", pd.DataFrame({"memberships": gaps}).T)
     show("Time of the tiled torch step ÷ the fused kernel's, on the CPU", _steps(), 2)

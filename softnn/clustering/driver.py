@@ -12,7 +12,7 @@ from softnn.core.arrays import Array
 from softnn.core.device import may_be_cuda, resolve_device
 
 # Past this many centre coordinates, the fused kernel's sums fall out of the cache.
-_MOST_FUSED_COORDINATES = 400_000
+_MOST_FUSED_COORDINATES = 250_000
 
 
 class Step(Protocol):

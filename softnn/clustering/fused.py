@@ -15,6 +15,7 @@ from softnn.core.jit import kernel
 from softnn.core.simd import VECTOR_BYTES, aligned_zeros
 from softnn.core.threads import map_threads, spread
 
+_LEAST_WORTH = 4000  # caps a point's work, so that a part has enough points to repay its set-up
 _OVERHEAD = 8  # a membership costs about as much as this many coordinates
 
 
@@ -47,12 +48,13 @@ class FusedStep:
         self.n_points = problems.points.shape[1]
 
     def _work(self, centres: Array) -> int:
-        """Of one iteration of one run. The kernel does about ten operations in the time of one."""
+        """Of one iteration of one run. With few centres, it waits for memory instead."""
         k, d = centres.shape[1:]
-        return self.n_points * k * (d + _OVERHEAD) // 10
+        return self.n_points * max(k, 8) * (d + _OVERHEAD) // 3
 
     def _parts(self, centres: Array) -> list[slice]:
-        return spread(self.blocks.shape[1], self._work(centres))
+        work = min(self._work(centres), _LEAST_WORTH * self.n_points)
+        return spread(self.blocks.shape[1], work)
 
     def is_small(self, centres: Array) -> bool:
         """Whether threads do better to take whole runs than to share each iteration."""

@@ -12,7 +12,8 @@ from softnn.core.jit import kernel
 from softnn.core.simd import add_lanes, aligned_zeros, lanes, load, minimum, splat, store
 from softnn.core.threads import map_threads, spread
 
-_LEAST_SAMPLE, _SAMPLE_PER_CLUSTER = 16_384, 100
+_SAMPLE_NUMBERS = 1_000_000  # each centre takes a pass over these, so they should fit the cache
+_LEAST_SAMPLE, _SAMPLE_PER_CLUSTER = 1024, 20
 NEAR_TIE = 1e-9  # rounding must not choose between equally good answers
 
 
@@ -22,10 +23,12 @@ def plus_plus_starts(problems: Problems, k: int, n_init: int, rng: np.random.Gen
     The points are put in an order of their own first. So neither the order of the rows matters,
     nor whether a row is repeated or weighted.
     """
-    sample = problems.sample(max(_LEAST_SAMPLE, _SAMPLE_PER_CLUSTER * k))
+    fitting = _SAMPLE_NUMBERS // (problems.points.shape[2] + 30)
+    sample = problems.sample(max(fitting, _LEAST_SAMPLE, _SAMPLE_PER_CLUSTER * k))
     b, n, d = sample.points.shape
     direction = rng.normal(size=d).astype(sample.points.dtype)
-    rows = np.arange(b)[:, None], np.argsort(sample.points @ direction)
+    places = np.einsum("bnd,d->bn", sample.points, direction)  # BLAS would leave threads spinning
+    rows = np.arange(b)[:, None], np.argsort(places)
     blocks, weights = block_points(
         replace(sample, points=sample.points[rows], weights=sample.weights[rows])
     )

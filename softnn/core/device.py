@@ -44,7 +44,7 @@ def resolve_device(name: "str | torch.device" = "auto") -> "torch.device":
 def map_torch(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`map_threads` for work that calls torch, whose own threads would fight over the cores.
 
-    OpenMP keeps its count for each thread, so the limit ends with the pool.
+    OpenMP keeps its count for each thread, so no other thread feels the limit.
     """
     import torch
 

@@ -51,7 +51,7 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector
 
 @intrinsic
 def lanes(_: Any, array: Any) -> Any:
-    """How many of the array's numbers make a vector."""
+    """How many numbers make a vector, at the precision of this array or vector."""
     return types.intp(array), lambda context, *_: context.get_constant(
         types.intp, Vector(array.dtype).lanes
     )
@@ -83,7 +83,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
         function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
         address = builder.bitcast(builder.gep(data, [args[1]]), pointer)
-        builder.call(function, [address, number(0), number(3), number(1)])  # to read, as data
+        builder.call(function, [address, number(0), number(3), number(1)])
 
     return types.void(array, types.intp), generate
 
@@ -129,6 +129,17 @@ for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), (
 minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 equal = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("==", a, b), a.type))
+
+
+def _emit_fold(builder: Any, first: Any, second: Any) -> Any:
+    places = ir.VectorType(ir.IntType(32), first.type.count)
+    evens, odds = (places(list(range(start, 2 * places.count, 2))) for start in (0, 1))
+    return builder.fadd(*(builder.shuffle_vector(first, second, at) for at in (evens, odds)))
+
+
+fold = _lanewise(
+    _emit_fold
+)  # the sums of neighbouring lanes: the first vector's, then the second's
 
 
 def _bit_layout(vector: Vector) -> tuple[Any, int, int]:

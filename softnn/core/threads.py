@@ -1,9 +1,10 @@
 """Numba kernels are serial and release the GIL; a thread pool spreads them over the cores."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from threading import Thread
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,11 +27,31 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> li
     workers = min(n_threads(), len(items))
     if workers <= 1:
         return [function(item) for item in items]
-    pool = ThreadPoolExecutor(workers)
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)  # Ctrl-C must not wait for the queue
+    # An executor takes longer to start than some of these jobs take to run.
+    results: list[Any] = [None] * len(items)
+    waiting, failures = deque(enumerate(items)), []
+
+    def work() -> None:
+        try:
+            while waiting:
+                try:
+                    place, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[place] = function(item)
+        except BaseException as failure:  # Ctrl-C too: the others must not go on with the queue
+            waiting.clear()
+            failures.append(failure)
+
+    helpers = [Thread(target=work) for _ in range(workers - 1)]
+    for helper in helpers:
+        helper.start()
+    work()
+    for helper in helpers:
+        helper.join()
+    if failures:
+        raise failures[0]
+    return results
 
 
 def spread(n_items: int, work: int) -> list[slice]:
