@@ -208,7 +208,7 @@ def test_the_study(command, planted, rng):
     pd.DataFrame({"text": [planted.text(t, rng, 20) for t in labels], "label": labels}).to_csv(
         "a.csv"
     )
-    study = 'data.path=a.csv "study.topics=[[0,1]]" study.corpora=6 study.size=150'
+    study = 'data.path=a.csv data.text=text "study.topics=[[0,1]]" study.corpora=6 study.size=150'
     command(f"train experiment=soft_study {study} out=study")
     errors = read("study/study.csv").groupby("method")["error"].mean()
     assert len(errors) == 8

@@ -11,7 +11,7 @@ from softnn.data.labels import as_targets
 
 def test_spellings_become_the_commonest():
     decomposed = unicodedata.normalize("NFD", "Qualité")
-    targets = as_targets(["billing ", "Billing", "BILLING", "Billing", decomposed, "Qualité"])
+    targets = as_targets(["billing ", "Billing", "BILLING.", "Billing", decomposed, "Qualité"])
     assert targets.classes == ["Billing", "Qualité"]
     assert targets.single.tolist() == [0, 0, 0, 0, 1, 1]
 
@@ -31,7 +31,11 @@ def test_lists_mappings_and_gaps():
 
 def test_shares_as_people_type_them():
     table = pd.DataFrame(
-        {"id": 1, "share_share_x": ["0,25", "25%", "25", ""], "share_b": ["0,75", "75 %", "75", ""]}
+        {
+            "id": 1,
+            "share_share_x": ["0,25", "25%", "25", ""],
+            " Share_b": ["0,75", "75 %", "75", ""],
+        }
     )
     targets = as_targets(table)
     assert targets.classes == ["b", "share_x"]

@@ -120,6 +120,9 @@ def test_the_other_half_of_a_text_stays_out_and_new_texts_get_a_subtopic(planted
     )["subtopic"]
     assert all(set(names[topic].split(", ")) <= words(topic) for topic in range(4))
     assert names.isna()[4]
+    assert model.annotate(mixed, subtopics=True).equals(
+        softnn.load(tmp_path).annotate(mixed, subtopics=True)
+    )
 
 
 @pytest.mark.parametrize(

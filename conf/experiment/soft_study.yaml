@@ -6,6 +6,7 @@
 task: soft_study
 data:
   corpus: newsgroups
+  text: raw  # whole posts, as in the paper; their headers give the topic away
 study:
   topics:
     - [alt.atheism, comp.graphics]

@@ -34,6 +34,8 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
+    if array_type.layout != "C":
+        raise TypeError(f"Flat places need an array in C order, not {array_type}.")
     data = context.make_array(array_type)(context, builder, array).data
     vector = context.get_value_type(Vector(array_type.dtype))
     return builder.bitcast(builder.gep(data, [at], inbounds=True), vector.as_pointer())
@@ -59,7 +61,7 @@ def lanes(_: Any, array: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
-    """The vector that starts at a flat place of a contiguous array. Nothing is checked."""
+    """The vector that starts at a flat place of an array. Bounds are not checked."""
     return Vector(array.dtype)(array, types.intp), lambda context, builder, _, args: builder.load(
         _address(context, builder, array, *args), align=4
     )

@@ -10,7 +10,7 @@ from softnn.core.errors import InputError, listing, nearest
 
 
 def column_key(name: object) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(name)).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
 def named(*names: object) -> Callable[[str], bool]:

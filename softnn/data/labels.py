@@ -12,6 +12,7 @@ import pandas as pd
 
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.errors import InputError, listing
+from softnn.data.columns import column_key
 
 SHARE_PREFIX = "share_"
 MOST_LABELS = 1000
@@ -62,8 +63,8 @@ class Targets:
 
 
 def label_key(label: Any) -> str:
-    """Equal for spellings of one label: case, spacing, composed accents, `1` and `1.0`."""
-    key = " ".join(unicodedata.normalize("NFC", str(label)).casefold().split())
+    """Equal for spellings of one label: case, spacing, encoding, a full stop, `1` and `1.0`."""
+    key = column_key(label).rstrip(".") or "."
     whole, dot, decimals = key.partition(".")
     return whole if dot and whole.lstrip("-").isdigit() and decimals == "0" else key
 
@@ -137,8 +138,16 @@ def share_table(shares: Array, classes: Iterable[Any]) -> pd.DataFrame:
     return pd.DataFrame(shares, columns=[f"{SHARE_PREFIX}{name}" for name in classes])
 
 
+def is_share_column(name: Any) -> bool:
+    return isinstance(name, str) and name.lstrip().lower().startswith(SHARE_PREFIX)
+
+
+def label_of(column: Any) -> Any:
+    return column.lstrip()[len(SHARE_PREFIX) :] if is_share_column(column) else column
+
+
 def share_columns(columns: Iterable[Any]) -> list[str]:
-    return [name for name in columns if isinstance(name, str) and name.startswith(SHARE_PREFIX)]
+    return [name for name in columns if is_share_column(name)]
 
 
 def _from_table(table: pd.DataFrame) -> Targets:
@@ -146,7 +155,7 @@ def _from_table(table: pd.DataFrame) -> Targets:
     if table.shape[1] == 1 and not prefixed:
         return _from_rows(table.iloc[:, 0].tolist())
     columns = prefixed or table.columns.tolist()
-    names = [name.removeprefix(SHARE_PREFIX) for name in prefixed] or columns
+    names = list(map(label_of, columns))
     classes, places = _merge_spellings(Counter(names))
     shares = np.zeros((len(table), len(classes)))
     for column, name in zip(columns, names, strict=True):

@@ -7,7 +7,7 @@ import pandas as pd
 from softnn.core.errors import InputError, listing
 from softnn.data.columns import column_key, find_column
 from softnn.data.dataset import Dataset, predicted_shares
-from softnn.data.labels import SHARE_PREFIX, label_key
+from softnn.data.labels import is_share_column, label_key
 from softnn.data.read import read_tables
 
 _CRISP_COLUMNS = ("predicted", "label")
@@ -21,7 +21,7 @@ def read_predictions(paths: list[Path], truth: Dataset) -> dict[str, pd.DataFram
 
 
 def _is_header(cell: str) -> bool:
-    return cell.startswith(SHARE_PREFIX) or column_key(cell) in _CRISP_COLUMNS
+    return is_share_column(cell) or column_key(cell) in _CRISP_COLUMNS
 
 
 def _read(path: Path, truth: Dataset) -> pd.DataFrame:

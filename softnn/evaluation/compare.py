@@ -9,7 +9,7 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, check_choice, listing
 from softnn.data.dataset import predicted_shares, true_shares
-from softnn.data.labels import SHARE_PREFIX, Targets, as_numbers, as_targets, label_key
+from softnn.data.labels import Targets, as_numbers, as_targets, label_key, label_of
 from softnn.evaluation.groups import independent_groups
 from softnn.metrics import decisions, shares
 from softnn.metrics.inference import bootstrap_draws, paired_wilcoxon
@@ -141,7 +141,7 @@ def _in_given_order(values: Any) -> Targets:
     targets = as_targets(values)
     if not isinstance(values, pd.DataFrame) or values.shape[1] != len(targets.classes):
         return targets
-    return targets.over([str(name).removeprefix(SHARE_PREFIX) for name in values.columns])
+    return targets.over(list(map(label_of, values.columns)))
 
 
 def _as_truth(true: Any) -> tuple[Targets, bool]:

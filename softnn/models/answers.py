@@ -59,7 +59,7 @@ def sentence_table(
 
 def sentences_by_class(corpus: Corpus, sentence_shares: Array) -> sparse.csc_array:
     """How far each sentence belongs to each class. Non-answers belong to none."""
-    belongs = (sentence_shares >= _LEAST_BELONGING) & ~non_answers(corpus)[
-        corpus.sentence_docs, None
-    ]
-    return sparse.csc_array(sentence_shares * belongs)
+    sentences, classes = np.nonzero(sentence_shares >= _LEAST_BELONGING)
+    kept = ~non_answers(corpus)[corpus.sentence_docs[sentences]]
+    places = sentences[kept], classes[kept]
+    return sparse.csc_array((sentence_shares[places], places), shape=sentence_shares.shape)

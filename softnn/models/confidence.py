@@ -1,5 +1,6 @@
 """The chance that a text's largest topic is really one of its topics, and which are present."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -32,24 +33,22 @@ class Confidence:
         return self.weights is not None
 
     @classmethod
-    def fit(cls, corpus: Corpus, trials: list[Trial]) -> Self:
+    def fit(cls, corpus: Corpus, trials: Iterable[Trial]) -> Self:
         """The documents of the trials have the vocabulary of `corpus`."""
         word_rates = WordRates.of(corpus)
-        if not trials:
-            return cls(word_rates)
         rarity = word_rates.rarity(corpus)
-        shares = np.vstack([t.corpus.document_shares(t.sentence_shares) for t in trials])
-        clues = np.vstack([clues_of(t.corpus, t.sentence_shares, rarity) for t in trials])
-        present = np.vstack([trial.true_shares > 0 for trial in trials])
-        real = np.concatenate([np.full(len(trial.corpus), trial.is_real) for trial in trials])
+        outcomes = [_outcomes(trial, rarity) for trial in trials]
+        if not outcomes:
+            return cls(word_rates)
+        clues, right, real, hits, sizes = map(np.concatenate, zip(*outcomes, strict=True))
         weights = np.where(real, 1, min(1, _MIXTURES_WORTH * real.sum() / max((~real).sum(), 1)))
-        right = present[np.arange(len(shares)), shares.argmax(axis=1)]
+        best_f1 = np.argmax(weights @ hits / (weights @ sizes))
         ranges = np.array([clues.min(0), clues.max(0), clues.mean(0), clues.std(0) + 1e-3])
         design = _design(clues, ranges)
         ridge = np.where(np.arange(design.shape[1]) <= clues.shape[1], _RIDGE, _CURVE_RIDGE)
         return cls(
             word_rates,
-            _best_presence(shares, present, weights),
+            round(float(_PRESENCE_CHOICES[best_f1]), 2),
             ranges,
             _logistic_regression(design, right, weights, ridge),
         )
@@ -93,13 +92,20 @@ def _logistic_regression(design: Array, right: Array, weights: Array, ridge: Arr
     return found
 
 
-def _best_presence(shares: Array, present: Array, weights: Array) -> float:
-    def f1(least: float) -> float:
-        chosen = present_topics(shares, least)
-        hits, sizes = (chosen & present).sum(axis=1), chosen.sum(axis=1) + present.sum(axis=1)
-        return weights @ hits / (weights @ sizes)
+def _outcomes(trial: Trial, rarity: Array) -> tuple[Array, ...]:
+    """For each document: its clues, whether its top topic is present, and whether it is real.
 
-    return round(float(max(_PRESENCE_CHOICES, key=f1)), 2)
+    Then, for each choice of `presence`, the topics rightly named, and those named or present.
+    """
+    shares, present = trial.corpus.document_shares(trial.sentence_shares), trial.true_shares > 0
+    named = np.stack([present_topics(shares, least) for least in _PRESENCE_CHOICES], axis=1)
+    return (
+        clues_of(trial.corpus, trial.sentence_shares, rarity),
+        present[np.arange(len(shares)), shares.argmax(axis=1)],
+        np.full(len(shares), trial.is_real),
+        (named & present[:, None]).sum(axis=2),
+        named.sum(axis=2) + present.sum(axis=1, keepdims=True),
+    )
 
 
 def present_topics(shares: Array, least: float) -> Array:

@@ -1,5 +1,6 @@
 """What every model does. Document shares, confidence and sub-topics are built on top of it."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol, Self
 
 import torch
@@ -22,7 +23,7 @@ class Trial(NamedTuple):
 class Model(Protocol):
     classes: list[Any]
 
-    def fit(self, corpus: Corpus, targets: Targets | None) -> list[Trial]:
+    def fit(self, corpus: Corpus, targets: Targets | None) -> Iterable[Trial]:
         """Learn, and set `classes`. The trials, if there are any, calibrate the confidence."""
 
     def sentence_shares(self, corpus: Corpus) -> Array:

@@ -1,5 +1,6 @@
 """Fitting the two stages, so that the second learns only from texts that the first did not see."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -30,7 +31,7 @@ from softnn.text.corpus import Corpus
 from softnn.text.folds import assign_blocks
 
 _MOST_TERMS = 200_000  # of each kind
-_MOST_TABLE_CELLS = 6_000_000  # terms × classes
+_MOST_TABLE_CELLS = 5_000_000  # terms × classes
 _LEAST_HELD_OUT = 20  # documents; with fewer, only the first stage is fitted
 _SENTENCES_TO_BLEND = 4000
 _MOST_MIXTURES = 12_000
@@ -80,7 +81,7 @@ class Training:
         unlearned = ~shares[~inside].any(axis=0)
         return np.flatnonzero(inside & self.targets.labelled & ~shares[:, unlearned].any(axis=1))
 
-    def run(self) -> tuple[Stages, list[Trial]]:
+    def run(self) -> tuple[Stages, Iterable[Trial]]:
         *rngs, final_rng, cnn_rng = self.rng.spawn(self.options.folds + 2)
         context = self._new_context()
         if self.n_held_out < _LEAST_HELD_OUT or len(self.held_out[0]) == 0:
@@ -112,7 +113,7 @@ class Training:
             blend = blend.toward(self._fit_blend(first, self.held_out[0]), _TOWARD_CNN)
             by_fold[0] = self._lessons(first, blend, [exercise for exercise, _ in by_fold[0]])
         announce("Calibrating")
-        trials = map_torch(lambda lesson: self._trial(context, *lesson), list(chain(*by_fold)))
+        trials = (self._trial(context, *lesson) for lesson in chain(*by_fold))  # each is large
         return Stages(self.lexicon, final, blend, context, losses), trials
 
     def _fit_cnn(

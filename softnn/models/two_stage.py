@@ -1,5 +1,6 @@
 """`model=cnn` and `model=linear`: evidence for each sentence, then the context stage."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any, Self
 
@@ -32,7 +33,7 @@ class TwoStageModel:
     def __init__(self, options: LinearOptions, settings: Settings) -> None:
         self.options, self.settings = options, settings
 
-    def fit(self, corpus: Corpus, targets: Targets | None) -> list[Trial]:
+    def fit(self, corpus: Corpus, targets: Targets | None) -> Iterable[Trial]:
         if targets is None:
             raise InputError(
                 "This model learns from labels, and none were given. "

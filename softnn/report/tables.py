@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from softnn.data.labels import SHARE_PREFIX, share_columns
+from softnn.data.labels import label_of, share_columns
 
 _TITLES = {"real": "whole texts", "sentences": "mixed sentences", "passages": "mixed passages"}
 
@@ -35,7 +35,7 @@ def significance_table(scores: dict[str, pd.DataFrame]) -> pd.DataFrame:
 def topic_totals(answers: pd.DataFrame) -> pd.DataFrame:
     """Each topic's mean share over the texts that got an answer, the largest first."""
     shares = answers.loc[answers["status"] == "ok", share_columns(answers.columns)].mean().fillna(0)
-    names = [name.removeprefix(SHARE_PREFIX) for name in shares.index]
+    names = list(map(label_of, shares.index))
     table = pd.DataFrame({"topic": names, "share": shares.to_numpy()})
     return table.sort_values("share", ascending=False, kind="stable")
 

@@ -82,7 +82,8 @@ def classify(
                 seed=config["seed"],
             )
     if not given_split:
-        model = clone(model).fit(corpus, targets)
+        model = clone(model)  # frees the first fit
+        model.fit(corpus, targets)
     model.fitted_.columns = dataset.columns
 
     if found.scores:
@@ -98,7 +99,7 @@ def classify(
         )
     if not model.fitted_.confidence.calibrated:
         notes.append(
-            "With too few labels to calibrate on, confidence is only a score, not a chance."
+            "With no labels to calibrate on, or too few, confidence is only a score, not a chance."
         )
     title = (
         f"{dataset.name}: model={name}, {len(model.classes_)} topics, language {corpus.language}"

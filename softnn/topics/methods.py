@@ -116,7 +116,9 @@ def fold_in(counts: sparse.csr_array, word_topics: Array) -> Array:
     chances = np.pad(
         word_topics / np.maximum(sizes, 1e-12) + 1e-9, ((0, 0), (0, -len(sizes) % _LANES))
     )
-    found = _fold_in(counts.indptr, counts.indices, counts.data, chances.astype(np.float32))
+    found = _fold_in(
+        counts.indptr, counts.indices, counts.data, np.ascontiguousarray(chances, np.float32)
+    )
     return normalise_rows(found[:, : len(sizes)])
 
 

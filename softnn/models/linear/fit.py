@@ -59,7 +59,8 @@ class LinearTrainer:
         svm *= focus[:, None]
 
         word_idf = np.append(idf[: self.n_stems], np.float32(0))[self.terms.word_stems]
-        word_mass = weigh(self.words[docs], word_idf).T @ shares
+        word_mass = sparse.csr_array(shares.T) @ weigh(self.words[docs], word_idf)
+        piece_mass = (word_mass @ self.terms.word_pieces).T.toarray(order="C")
         rest = stem_mass.sum(axis=1, keepdims=True) - stem_mass
         return LinearEvidence(
             idf=idf,
@@ -74,7 +75,7 @@ class LinearTrainer:
                     -_log_odds(np.maximum(rest, 0), _COMPLEMENT_SMOOTHING),
                 ]
             ),
-            piece_table=_log_odds(self.terms.word_pieces.T @ word_mass, _PIECE_SMOOTHING),
+            piece_table=_log_odds(piece_mass, _PIECE_SMOOTHING),
         )
 
 

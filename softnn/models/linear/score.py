@@ -44,7 +44,9 @@ class LinearEvidence:
     def word_table(self, terms: Terms) -> Array:
         """What the pieces of each word of a corpus say, be the word known or not."""
         n_pieces = np.maximum(np.diff(terms.word_pieces.indptr), 1).astype(np.float32)
-        return terms.word_pieces @ self.piece_table / np.sqrt(n_pieces)[:, None]
+        table = terms.word_pieces @ self.piece_table
+        table /= np.sqrt(n_pieces)[:, None]
+        return table
 
     def score(self, terms: Terms, word_table: Array, first: int, stop: int) -> Scores:
         """Score the documents from `first` up to `stop`."""
