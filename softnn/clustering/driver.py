@@ -11,8 +11,8 @@ from softnn.clustering.starts import NEAR_TIE
 from softnn.core.arrays import Array
 from softnn.core.device import may_be_cuda, resolve_device
 
-# Past this many centre coordinates, the fused kernel's sums fall out of the cache.
-_MOST_FUSED_COORDINATES = 250_000
+# Past this many centre coordinates, torch's matrix products catch up with the fused kernel.
+_MOST_FUSED_COORDINATES = 1_000_000
 
 
 class Step(Protocol):

@@ -32,7 +32,8 @@ AT_ONCE = 4  # centres that share each load of the points
 HARD = 1.0  # the `m` that stands for hard k-means
 TINY = 1e-30  # keeps float32 clear of division by zero, and of slow subnormal numbers
 _CELL_BYTES, _POINT_BYTES = 28_000, 300_000  # of a tile: for the first and the second cache
-_LEAST_TILE, _MOST_TILE = 2, 8  # blocks
+_LEAST_TILE, _MOST_TILE = 2, 32  # blocks
+_ONE_TILE = 8  # blocks that are not worth cutting up
 _SLAB = 128
 _LOG_2 = float(np.log(2))
 
@@ -178,7 +179,7 @@ def new_workspace(blocks: Array, k: int, d: int) -> tuple[Array, Array, Array]:
     rows = -(-k // AT_ONCE) * AT_ONCE
     width = blocks.shape[2]
     tile = min(_CELL_BYTES // rows, _POINT_BYTES // blocks.shape[1]) // (width * blocks.itemsize)
-    tile = _MOST_TILE if len(blocks) <= _MOST_TILE else min(max(tile, _LEAST_TILE), _MOST_TILE)
+    tile = _ONE_TILE if len(blocks) <= _ONE_TILE else min(max(tile, _LEAST_TILE), _MOST_TILE)
     cells = aligned_zeros(tile * rows * width, blocks)
     sums = aligned_zeros(rows * blocks.shape[1] * lanes(blocks) // AT_ONCE, blocks)
     return np.zeros((rows, d), blocks.dtype), cells, sums

@@ -59,5 +59,6 @@ def spread(n_items: int, work: int) -> list[slice]:
 
     The parts do not depend on the number of threads, so neither do sums over them.
     """
-    n_parts = max(1, min(n_items, _MOST_PARTS, work // _WORK_OF_A_PART))
+    most = max(1, min(n_items, _MOST_PARTS, work // _WORK_OF_A_PART))
+    n_parts = 1 << int(most).bit_length() - 1  # a power of two shares out evenly
     return [slice(n_items * p // n_parts, n_items * (p + 1) // n_parts) for p in range(n_parts)]

@@ -10,7 +10,7 @@ from softnn.core.atomic import atomic_folder
 from softnn.core.progress import within
 from softnn.data.write import write_table
 from softnn.runs.config import Config
-from softnn.runs.output import SWEEP, output_folder, written
+from softnn.runs.output import SWEEP, output_folder
 from softnn.runs.overrides import key_of
 from softnn.runs.terminal import as_text
 from softnn.runs.train import check, read_input, train_job
@@ -38,4 +38,4 @@ def run(jobs: list[list[tuple[str, str]]], configs: list[Config]) -> str:
             )
         table = pd.DataFrame(rows)
         write_table(table, folder / SWEEP)
-    return f"{as_text(table)}\n\n{written(out)}"
+    return f"{as_text(table)}\n\nWrote {out}: {SWEEP}, and a folder for each job"
