@@ -26,7 +26,7 @@ def safe_fuzziness(problems: Problems) -> Array:
     sample = problems.sample(max(_LEAST_SAMPLE, _SAMPLE_PER_DIMENSION * d))
     parts = sample.weights / sample.weights.sum(axis=1, keepdims=True)
     is_wide = min(sample.points.shape[1:]) > _WIDE
-    rows = sample.into_frame(sample.points).astype(np.float32 if is_wide else np.float64)
+    rows: Array = sample.into_frame(sample.points).astype(np.float32 if is_wide else np.float64)
     rows *= np.sqrt(parts / np.maximum(np.einsum("bnd,bnd->bn", rows, rows), 1e-24))[..., None]
     rows = rows if rows.shape[1] >= d else rows.transpose(0, 2, 1)
     if is_wide:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -118,10 +118,9 @@ class Corpus:
             continues=self.continues[sentences],
         )
 
-    def counts(self, unit: Literal["document", "sentence"] = "document") -> sparse.csr_array:
-        """How often each word stands in each unit: float32 of shape (n_units, n_words)."""
-        offsets = self.token_offsets if unit == "sentence" else self.doc_token_offsets
-        return count_matrix(self.tokens, offsets, len(self.vocabulary))
+    def counts(self) -> sparse.csr_array:
+        """How often each word stands in each document: float32 of shape (n_docs, n_words)."""
+        return count_matrix(self.tokens, self.doc_token_offsets, len(self.vocabulary))
 
     def document_shares(self, sentence_shares: Array) -> Array:
         """The word-weighted mean over each document's sentences; zeros where there are none."""
