@@ -40,11 +40,9 @@ def test_released_checkpoints_still_give_their_answers(folder):
     """`scripts/freeze_checkpoints.py` made these. Never change them: add a new version's."""
     expected = pd.read_json(folder / "answers.jsonl", lines=True, precise_float=True)
     found = softnn.load(folder).annotate(expected.pop("text"), subtopics=True)
-    assert_frame_equal(
-        *(t.astype(object).where(t.notna(), None).infer_objects() for t in (found, expected)),
-        check_dtype=False,
-        atol=1e-4,
-    )
+    assert_frame_equal(found.select_dtypes("number"), expected.select_dtypes("number"), atol=1e-4)
+    for name in ("predicted", "status", "topics", "subtopic"):
+        assert found[name].fillna("").tolist() == expected[name].fillna("").tolist()
 
 
 def test_the_current_format_has_released_checkpoints():

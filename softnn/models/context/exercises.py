@@ -7,12 +7,13 @@ import numpy as np
 
 from softnn.core.arrays import Array
 from softnn.data.labels import Targets
-from softnn.models.context.windows import cut_sections
+from softnn.models.context.windows import LONGEST_SECTION, cut_sections
 from softnn.references.mixtures import Pool, draw_mixtures
 from softnn.text.corpus import Corpus
 
 _MOST_REAL_SENTENCES = 25_000  # in one fold
-_LONG = (14, 64)  # without long mixtures, the network would learn that a long text has one topic
+# Without long mixtures, the network would learn that a long text has one topic.
+_LONG = (14, LONGEST_SECTION)
 
 
 class Exercise(NamedTuple):
@@ -64,12 +65,12 @@ def make_exercises(
     # Where the rows show nothing of how longer texts run, expect any number of topics.
     rambling = 0.75 if is_single_sentences(sentences) else 0.05
     for recipe in (
-        _Recipe((0.92 - rambling) / 2, passages=True),
-        _Recipe((0.92 - rambling) / 2, passages=False),
+        _Recipe((0.91 - rambling) / 2, passages=True),
+        _Recipe((0.91 - rambling) / 2, passages=False),
         _Recipe(rambling, passages=False, max_topics=9, skew=1),
         _Recipe(0.02, passages=True, sentences=_LONG),
-        _Recipe(0.012, passages=False, sentences=_LONG),
-        _Recipe(0.008, passages=False, sentences=_LONG, shuffled=False),
+        _Recipe(0.01, passages=False, sentences=_LONG),
+        _Recipe(0.02, passages=False, sentences=_LONG, shuffled=False),
         _Recipe(0.04, passages=False, sentences=(2, 4), as_clauses=True),
     ):
         units = clauses if recipe.as_clauses else sentences

@@ -18,7 +18,7 @@ from softnn.models.linear.score import CHANNELS, SVM, Scores
 from softnn.models.linear.terms import Terms
 from softnn.text.corpus import Corpus
 
-LONGEST_WINDOW, LONGEST_SECTION = 32, 96  # sentences
+LONGEST_WINDOW, LONGEST_SECTION = 32, 64  # sentences
 MOST_CANDIDATES = 8
 N_TRAITS, N_CELL_FEATURES = 6, 2 + len(CHANNELS)
 _LEAST_LOG = -12.0
