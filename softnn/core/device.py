@@ -1,6 +1,7 @@
 """Choosing where torch runs, and on how many threads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -41,19 +42,22 @@ def resolve_device(name: "str | torch.device" = "auto") -> "torch.device":
     return torch.device(name)
 
 
-def map_torch(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`map_threads` for work that calls torch, whose own threads would fight over the cores.
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """For small tensors. Torch's threads gain nothing on them, and stall where a core is busy.
 
     OpenMP keeps its count for each thread, so no other thread feels the limit.
     """
     import torch
 
-    def alone(item: Item) -> Result:
-        torch.get_num_threads()  # torch sets a thread's count at its first use
-        with _openmp().limit(limits=1):
-            return function(item)
+    torch.get_num_threads()  # torch sets a thread's count at its first use
+    with _openmp().limit(limits=1):
+        yield
 
-    return map_threads(alone if len(items) > 1 else function, items)
+
+def map_torch(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`map_threads` for work that calls torch, whose own threads would fight over the cores."""
+    return map_threads(one_torch_thread()(function), items)
 
 
 @cache

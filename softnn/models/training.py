@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from softnn.core.arrays import Array
-from softnn.core.device import map_torch
+from softnn.core.device import map_torch, one_torch_thread
 from softnn.core.progress import announce
 from softnn.core.threads import map_threads
 from softnn.data.labels import Targets
@@ -102,7 +102,8 @@ class Training:
         by_fold = map_torch(lessons_of, [f for f, docs in enumerate(self.held_out) if len(docs)])
         if self.options.context:
             n_steps = min(_MOST_STEPS, 150 + self.n_held_out // 4)
-            train_context(context.weights, list(chain(*by_fold)), n_steps, self.rng)
+            with one_torch_thread():
+                train_context(context.weights, list(chain(*by_fold)), n_steps, self.rng)
 
         # One held-out fold is too little to teach the context stage a new input. So the CNN
         # joins through the blend, whose output that stage already knows how to read.
@@ -135,10 +136,12 @@ class Training:
             rng,
         )
         held_out = np.isin(np.arange(len(self.corpus)), self.held_out[0])
-        checked, losses = trainer.fit(held_out, epochs)
         if self.n_held_out > _EVERY_ROW_COUNTS:
+            checked, losses = trainer.fit(held_out, epochs)
             return checked, checked, losses
-        return checked, trainer.fit(held_out & False, 1 + int(np.argmin(losses)))[0], losses
+        with one_torch_thread():  # a small corpus has small batches
+            checked, losses = trainer.fit(held_out, epochs)
+            return checked, trainer.fit(held_out & False, 1 + int(np.argmin(losses)))[0], losses
 
     def _fit_linear(self, without_fold: int | None, rng: np.random.Generator) -> Evidence:
         docs = np.flatnonzero(self.targets.labelled & (self.folds != without_fold))
@@ -179,6 +182,7 @@ class Training:
             lessons.append((exercise, Windows.join(parts)))
         return lessons
 
+    @one_torch_thread()
     def _trial(self, context: Context, exercise: Exercise, windows: Windows) -> Trial:
         shares = window_shares(context, windows, self.n_classes)
         return Trial(exercise.corpus, shares, exercise.targets.shares, exercise.is_real)
