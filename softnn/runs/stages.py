@@ -65,7 +65,7 @@ def classify(
         training, labels = corpus.take(~is_test), targets.take(~is_test) if targets else None
         model.fit(training, labels)
         if targets and labels:
-            supervised = name not in UNSUPERVISED
+            test, supervised = corpus.take(is_test), name not in UNSUPERVISED
             found = assess(
                 beside_baselines(
                     name,
@@ -75,9 +75,9 @@ def classify(
                     supervised=supervised,
                     seed=config["seed"],
                 ),
-                corpus.take(is_test),
+                test,
                 targets.take(is_test),
-                model.has_seen(corpus.take(is_test)),
+                model.has_seen(test),
                 size=config["references"]["size"],
                 seed=config["seed"],
             )
