@@ -26,7 +26,7 @@ lock: .venv/benchmark
 
 .venv/installed: pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(INSTALL) --editable ".[dev]"
+	$(INSTALL) --editable ".[dev,pretrained,wordnet,cluster]"
 	touch $@
 
 .venv/benchmark: .venv/installed

@@ -7,8 +7,14 @@ data:
   label: null
   label_separator: null
   split: null
+  id: null
 references:
   size: 1000
+report:
+  by: null  # a column of dates or groups
+  period: auto
+  date_format: null
+  texts: all
 seed: 0
 device: auto
 out: null  # outputs/<date>_<time>

@@ -5,6 +5,7 @@ data:
   label: label
   label_separator: null
   split: null
+  id: null
   language: auto
 size: 1000
 kind: sentences

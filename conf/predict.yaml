@@ -3,7 +3,17 @@ checkpoint: null
 data:
   path: null
   text: null  # the checkpoint's
+  id: null
+unit: document
 subtopics: false
+report:
+  path: null  # no report
+  by: null  # a column of dates or groups
+  period: auto
+  date_format: null
+  texts: all
+cluster:
+  address: null  # of a Dask scheduler
 device: auto
 out: null  # outputs/<date>_<time>/shares.csv
 overwrite: false

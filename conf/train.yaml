@@ -15,8 +15,21 @@ data:
   label_separator: null
   split: null
   language: auto
+  id: null
+  no_topic: null  # your labels for non-answers
+  corrections: null
+  per_class: null  # all rows
 references:
   size: 1000  # mixtures of each kind to score on
+uncertain:
+  precision: null
+review:
+  size: 100
+report:
+  by: null  # a column of dates or groups
+  period: auto
+  date_format: null
+  texts: all
 seed: 0
 device: auto
 out: null  # outputs/<date>_<time>

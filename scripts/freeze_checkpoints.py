@@ -18,6 +18,11 @@ new += ["", "n/a", "zzqx", "Café's parcel: late, wet\nDr. Who paid £5. 配送"
 models = {
     "cnn": softnn.SoftClassifier(model_options={"filters": 8}, embedding_options={"dimensions": 8}),
     "clusters": softnn.SoftClassifier("clusters", n_topics=3),
+    "dictionaries": softnn.SoftClassifier("dictionaries", model_options={"words": 20}),
+    "markemes": softnn.SoftClassifier("markemes", model_options={"min_frequency": 2}),
+    "vectors": softnn.SoftClassifier(
+        "linear", embedding_options={"method": "word2vec", "dimensions": 8}, precision=0.9
+    ),
 }
 for name, model in models.items():
     model.fit(train["text"], train["label"]).fit_subtopics(train["text"])

@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from softnn.api.classifier import SoftClassifier, load
+    from softnn.api.markemes import MarkemeVectorizer
     from softnn.clustering.batch import fuzzy_kmeans
     from softnn.clustering.estimator import FuzzyKMeans
     from softnn.core.errors import CheckpointError, InputError, SoftnnError
     from softnn.data.example import load_example
+    from softnn.data.labels import Targets
+    from softnn.embeddings.mining import mine_relations
     from softnn.evaluation.compare import compare, score
+    from softnn.models.protocol import Model, Trial
+    from softnn.models.registry import register_model
+    from softnn.models.state import State
     from softnn.references.generate import generate_references
     from softnn.text.corpus import Corpus
     from softnn.topics.coherence import coherence, npmi
@@ -24,9 +30,14 @@ _HOMES = {
     "Corpus": "text.corpus",
     "FuzzyKMeans": "clustering.estimator",
     "InputError": "core.errors",
+    "MarkemeVectorizer": "api.markemes",
+    "Model": "models.protocol",
     "ReferenceIndex": "topics.index",
     "SoftClassifier": "api.classifier",
     "SoftnnError": "core.errors",
+    "State": "models.state",
+    "Targets": "data.labels",
+    "Trial": "models.protocol",
     "coherence": "topics.coherence",
     "compare": "evaluation.compare",
     "discover_topics": "topics.discover",
@@ -34,7 +45,9 @@ _HOMES = {
     "generate_references": "references.generate",
     "load": "api.classifier",
     "load_example": "data.example",
+    "mine_relations": "embeddings.mining",
     "npmi": "topics.coherence",
+    "register_model": "models.registry",
     "score": "evaluation.compare",
 }
 __all__ = [
@@ -42,9 +55,14 @@ __all__ = [
     "Corpus",
     "FuzzyKMeans",
     "InputError",
+    "MarkemeVectorizer",
+    "Model",
     "ReferenceIndex",
     "SoftClassifier",
     "SoftnnError",
+    "State",
+    "Targets",
+    "Trial",
     "coherence",
     "compare",
     "discover_topics",
@@ -52,7 +70,9 @@ __all__ = [
     "generate_references",
     "load",
     "load_example",
+    "mine_relations",
     "npmi",
+    "register_model",
     "score",
 ]
 

@@ -52,7 +52,66 @@ def clusters(train):
     return softnn.SoftClassifier("clusters", n_topics=6).fit(train["text"])
 
 
-@pytest.fixture(params=["cnn", "linear", "clusters"])
+@pytest.fixture(scope="session")
+def dictionaries(train):
+    return softnn.SoftClassifier("dictionaries").fit(train["text"], train["label"])
+
+
+@pytest.fixture(scope="session")
+def markemes(train):
+    options = {"min_frequency": 2, "min_skewness": 1.5}
+    return softnn.SoftClassifier("markemes", model_options=options).fit(
+        train["text"], train["label"]
+    )
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory, example):
+    """The folder of a real, tiny transformer. Its word vectors come from LSA of the example."""
+    transformers = pytest.importorskip("transformers")
+    import torch
+    from sklearn.decomposition import TruncatedSVD
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    tfidf = TfidfVectorizer(stop_words="english", min_df=2)
+    vectors = (
+        TruncatedSVD(16, random_state=0).fit(tfidf.fit_transform(example["text"])).components_.T
+    )
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *tfidf.get_feature_names_out()]
+    sizes = {"hidden_size": 16, "intermediate_size": 8, "num_attention_heads": 2}
+    torch.manual_seed(0)
+    model = transformers.BertModel(
+        transformers.BertConfig(vocab_size=len(words), num_hidden_layers=1, **sizes)
+    )
+    for table in (model.embeddings.position_embeddings, model.embeddings.token_type_embeddings):
+        table.weight.data.zero_()
+    model.embeddings.word_embeddings.weight.data = torch.tensor(
+        np.pad(vectors, ((5, 0), (0, 0)))
+    ).float()
+    folder = tmp_path_factory.mktemp("encoder")
+    model.save_pretrained(folder)
+    transformers.BertTokenizer({word: n for n, word in enumerate(words)}).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """`hub(name)` skips the test where that encoder can be neither found nor downloaded."""
+
+    def require(name):
+        import torch
+
+        from softnn.embeddings.pretrained import named_encoder
+
+        try:
+            named_encoder(name, torch.device("cpu"))
+        except softnn.InputError as error:
+            pytest.skip(str(error))
+
+    return require
+
+
+@pytest.fixture(params=["cnn", "linear", "clusters", "dictionaries", "markemes"])
 def any_model(request):
     return request.getfixturevalue(request.param)
 

@@ -49,6 +49,9 @@ def test_the_current_format_has_released_checkpoints():
     assert {path.name for path in (RELEASED / f"format_{FORMAT_VERSION}").iterdir()} == {
         "cnn",
         "clusters",
+        "dictionaries",
+        "markemes",
+        "vectors",
     }
 
 
@@ -63,7 +66,8 @@ def test_damage_is_reported(linear, tmp_path, name, damage):
 
 
 @pytest.mark.parametrize(
-    "old, new", [('"format_version": 1', '"format_version": 99'), ('"linear"', '"os.system"')]
+    "old, new",
+    [(f'"format_version": {FORMAT_VERSION}', '"format_version": 99'), ('"linear"', '"os.system"')],
 )
 def test_what_this_release_does_not_know_is_refused(linear, tmp_path, old, new):
     linear.save(tmp_path)

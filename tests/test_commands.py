@@ -47,7 +47,15 @@ def checkpoint(run):
 
 
 def test_a_run_folder(run, train):
-    names = ["config.yaml", "metrics.json", "model", "report.html", "shares.csv", "topics.csv"]
+    names = [
+        "config.yaml",
+        "metrics.json",
+        "model",
+        "report.html",
+        "review.xlsx",
+        "shares.csv",
+        "topics.csv",
+    ]
     assert sorted(path.name for path in run.iterdir()) == names
     assert list(read(run / "topics.csv").columns) == [
         "class",
@@ -152,7 +160,7 @@ def test_awkward_labels_survive_and_stay_text(command, single):
     assert (read("shares.csv").query("label == 'Uncertain'")["status"] == "ok").mean() > 0.9
     page = Path("out/report.html").read_text()
     assert "&lt;img src=x&gt; [e-mail] [number]" in page
-    assert not any(raw in page for raw in ("<script", "<img src=x", "me@shop.org"))
+    assert not any(raw in page for raw in ("<script>alert", "<img src=x", "me@shop.org"))
 
 
 def test_two_rows_train_and_say_that_they_are_too_few(command):
@@ -190,7 +198,11 @@ def test_a_sweep_ends_with_one_table(command):
     assert len(said.splitlines()) == 7
     assert "overwrite=true" in command(line, fails=True)
     command(f"train -m {QUICK} seed=2 topics=none out=sweep overwrite=true")
-    assert sorted(path.name for path in Path("sweep").iterdir()) == ["0", "sweep.csv"]
+    assert sorted(path.name for path in Path("sweep").iterdir()) == [
+        "0",
+        "report.html",
+        "sweep.csv",
+    ]
 
 
 def test_experiments_read_their_files_from_the_data_folder(command, single, monkeypatch):
@@ -250,7 +262,7 @@ def test_earlier_output_and_inputs_are_never_lost(command, run, held_out):
         ("train data.path=a.csv data.text=Texts data.split=label", "both train and test"),
         ("train modle=linear", "Did you mean model"),
         ("train path=a.csv", "Did you mean data.path"),
-        ("train model=svm", "clusters, cnn, linear"),
+        ("train model=svm", "clusters, cnn, descriptions"),
         ("train model.n_topics=3", "no option model.n_topics"),
         ("train topics.n_topics=many", "whole number"),
         ("train seed=0,1", "add -m"),

@@ -28,7 +28,7 @@ def test_the_svm_equals_liblinear(train, rng, monkeypatch):
 
 
 def test_a_documents_bayes_score_is_its_tfidf_times_the_table(linear, held_out):
-    lexicon, evidence, *_ = linear.fitted_.model.stages
+    lexicon, _, evidence, *_ = linear.fitted_.model.stages
     terms, tables = lexicon.read(Corpus.from_texts(held_out["text"], "en")), evidence.linear
     scores = tables.score(terms, tables.word_table(terms), 0, 20)
     for doc in range(20):
@@ -70,7 +70,9 @@ def test_packed_sentences_score_as_they_do_alone(rng):
     rows = rng.integers(20, size=offsets[-1])
 
     def classify(*sentences):
-        return network.classify(weights, words, network.pack(rows, offsets, np.array(sentences)))[0]
+        return network.classify(
+            weights, words, network.pack(rows, offsets, np.array(sentences)).on(torch.device("cpu"))
+        )[0]
 
     assert_allclose(
         classify(0, 1, 2, 3, 4), torch.cat([classify(one) for one in range(5)]), atol=1e-5

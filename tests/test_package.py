@@ -26,10 +26,13 @@ def defaults(function):
 
 
 def test_conf_agrees_with_the_defaults_in_python():
-    for group, options in (("model", MODEL_OPTIONS), ("embedding", EMBEDDING_OPTIONS)):
+    for group, key, options in (
+        ("model", "name", MODEL_OPTIONS),
+        ("embedding", "kind", EMBEDDING_OPTIONS),
+    ):
         for name, kind in options.items():
             found = compose_config("train", [f"{group}={name}"])[group]
-            assert (found["name"], options_of(found)) == (name, dataclasses.asdict(kind()))
+            assert (found[key], options_of(found, key)) == (name, dataclasses.asdict(kind()))
     train, model = compose_config("train", []), defaults(softnn.SoftClassifier)
     assert (train["model"]["name"], train["seed"]) == (model["model"], model["random_state"])
     assert (train["device"], train["data"]["language"]) == (model["device"], model["language"])
@@ -68,7 +71,7 @@ def test_help_opens_with_examples_and_the_manual_lists_every_option(command, nam
     assert usage == import_module(f"softnn.{name}").__doc__ + "\n"
     assert usage.index("Examples:") < usage.index("Options:")
     manual = (ROOT / "docs" / "commands.md").read_text()
-    keys = [key.removesuffix(".name") for key in _keys(compose_config(name, []))]
+    keys = [re.sub(r"\.(name|kind)$", "", key) for key in _keys(compose_config(name, []))]
     assert [key for key in keys if f"`{key}`" not in manual] == []
 
 

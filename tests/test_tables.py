@@ -4,6 +4,8 @@ import pytest
 
 from softnn import InputError
 from softnn.data.dataset import Columns, Dataset, predicted_shares, true_shares, with_answers
+from softnn.data.read import as_paths
+from softnn.data.sources import open_sources
 from softnn.data.write import write_table
 
 ROWS = [
@@ -14,7 +16,7 @@ CLEAN = pd.DataFrame(ROWS, columns=["id", "text", "label"])
 
 
 def read(path):
-    return Dataset.read(path, Columns())
+    return Dataset.of(open_sources(as_paths(path), ("text",)), Columns())
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -1,2 +1,3 @@
-name: corpus
+kind: corpus
 dimensions: 128
+method: lsa  # or word2vec, fasttext

@@ -4,10 +4,13 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def data_path(name: str) -> Path:
@@ -57,3 +60,13 @@ def show(title: str, table: pd.DataFrame, digits: int = 3) -> None:
     rows = [["", *table.columns], ["---"] * (1 + table.shape[1]), *table.itertuples()]
     lines = ("| " + " | ".join(map(cell, row)) + " |" for row in rows)
     print(f"\n### {title}\n", *lines, sep="\n", flush=True)
+
+
+@cache
+def peer_encoder() -> Any:
+    """The peers' own copy, with its whole length of 256 word pieces."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(ENCODER, device="cpu")
+    return model.to(torch.bfloat16) if torch.cpu._is_avx512_bf16_supported() else model

@@ -9,18 +9,23 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from softnn.api.notebook import Explanation
 from softnn.core.arrays import Array
 from softnn.core.device import resolve_device
-from softnn.core.errors import InputError
-from softnn.data.labels import as_targets
-from softnn.models.answers import answer_table, or_prior, sentence_table, sentences_by_class
-from softnn.models.clusters.describe import describe_clusters
-from softnn.models.clusters.model import ClusterModel
+from softnn.core.errors import InputError, check_seed
+from softnn.data.labels import Targets, as_targets
+from softnn.evaluation.totals import Tally
+from softnn.models.answers import Reading, or_prior, sentence_table
 from softnn.models.fitted import Fitted
-from softnn.models.options import UNSUPERVISED, Settings, check_model_options
-from softnn.models.registry import MODELS
+from softnn.models.options import (
+    Settings,
+    check_model_options,
+    check_precision,
+    ignores_labels,
+)
+from softnn.models.registry import BUILT_IN, model_class
+from softnn.models.saving import load_fitted, save_fitted
 from softnn.text.corpus import Corpus, Texts, check_same_length
-from softnn.topics.discover import find_subtopics
 from softnn.topics.options import check_topic_options
 
 
@@ -29,16 +34,22 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    model : {"cnn", "linear", "clusters"}
-        `linear` is `cnn` without the CNN, and faster. `clusters` needs no labels.
-    embedding : {"corpus"}, optional
-        The CNN's word vectors.
+    model : {"cnn", "linear", "descriptions", "clusters", "dictionaries", "markemes"}
+        Or the name of a model that was registered. Only the first two need labels.
+    embedding : {"corpus", "relations", "wordnet", "file", "pretrained"}, optional
+        By default `corpus`, but `pretrained` for `descriptions`.
     language : str
         A two-letter code, or `auto`.
+    descriptions : list, dict or path
+        For `descriptions`: the labels' names, or each name with its descriptions or examples.
     n_topics : int or "auto"
-        For `clusters`.
+        For the models that find topics themselves. With a number, they ignore any labels.
     model_options, embedding_options : dict, optional
         The `model.*` and `embedding.*` options of the train command.
+    no_topic : label or list of labels, optional
+        Your own labels for non-answers. They are learned, but get no share.
+    precision : float, optional
+        How often an answer must be right. Less confident texts are `Uncertain`.
 
     Attributes
     ----------
@@ -56,6 +67,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         n_topics: int | str = "auto",
         model_options: Mapping[str, Any] | None = None,
         embedding_options: Mapping[str, Any] | None = None,
+        no_topic: Any = None,
+        precision: float | None = None,
         device: str = "auto",
         random_state: int | None = 0,
     ) -> None:
@@ -66,6 +79,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         self.n_topics = n_topics
         self.model_options = model_options
         self.embedding_options = embedding_options
+        self.no_topic = no_topic
+        self.precision = precision
         self.device = device
         self.random_state = random_state
 
@@ -75,46 +90,48 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         For each text, `labels` has a label, a list of labels, a mapping from label to share, or
         None. It may also be a table with a column of shares for each label.
         """
-        if self.descriptions is not None:
-            raise InputError(f"model={self.model} takes no descriptions. Leave them out.")
-        given = {} if self.n_topics == "auto" else {"n_topics": self.n_topics}
-        options, embedding = check_model_options(
-            self.model,
-            {**given, **(self.model_options or {})},
-            self.embedding,
-            self.embedding_options,
-            self.random_state,
+        given: dict[str, Any] = {} if self.n_topics == "auto" else {"n_topics": self.n_topics}
+        given |= {} if self.descriptions is None else {"descriptions": self.descriptions}
+        given |= self.model_options or {}
+        model, embedding = check_model_options(
+            self.model, given, self.embedding, self.embedding_options
         )
-        settings = Settings(resolve_device(self.device), self.random_state, embedding)
+        embedding.check_sources()
+        check_precision(self.precision)
+        check_seed(self.random_state or 0)
+        if self.model in BUILT_IN:
+            settings = Settings(resolve_device(self.device), self.random_state, embedding)
+            model = model_class(self.model)(model, settings)
         corpus = Corpus.from_texts(texts, self.language)
-        targets = None if labels is None or self.model in UNSUPERVISED else as_targets(labels)
-        if targets is not None:
-            check_same_length(corpus, targets)
-        self.fitted_ = Fitted.fit(
-            self.model, MODELS[self.model](options, settings), corpus, targets
-        )
+        targets = None if ignores_labels(self.model, given) else _targets(corpus, labels)
+        no_topic = [] if self.no_topic is None else np.ravel(self.no_topic).tolist()
+        self.fitted_ = Fitted.fit(self.model, model, corpus, targets, no_topic, self.precision)
         return self
 
     @property
     def classes_(self) -> Array:
-        classes = self._fitted.model.classes
+        classes = self._fitted.classes
         return np.array(classes, object if isinstance(classes[0], str) else None)
 
     @property
     def _fitted(self) -> Fitted:
-        check_is_fitted(self, "fitted_")
+        if "fitted_" not in vars(self):
+            check_is_fitted(self, "fitted_")
         return self.fitted_
 
-    def _read(self, texts: Texts) -> tuple[Corpus, Array]:
+    def read(self, texts: Texts | Reading) -> Reading:
+        """Run the model once. The other methods take the result in place of the texts."""
+        if isinstance(texts, Reading):
+            return texts
         corpus = Corpus.from_texts(texts, self._fitted.language)
         if corpus.language != self.fitted_.language:
             corpus = Corpus.from_texts(corpus.texts, self.fitted_.language)
-        return corpus, self.fitted_.model.sentence_shares(corpus)
+        return self.fitted_.read(corpus)
 
     def predict_proba(self, texts: Texts) -> Array:
         """Shares of shape (n_texts, n_classes). A text with no known word gets the prior."""
-        corpus, shares = self._read(texts)
-        return or_prior(corpus.document_shares(shares), self.fitted_.prior)
+        reading = self.read(texts)
+        return or_prior(reading.corpus.document_shares(reading.sentence_shares), self.fitted_.prior)
 
     def predict(self, texts: Texts) -> Array:
         """The largest topic of each text: always one of `classes_`."""
@@ -131,16 +148,54 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 "This model has no sub-topics. Train with topics=lda, or call fit_subtopics first."
             )
-        corpus, shares = self._read(texts)
-        table = answer_table(corpus, shares, fitted.model.classes, fitted.prior, fitted.confidence)
+        reading = self.read(texts)
+        table = fitted.answers(reading)
         if subtopics and fitted.subtopics:
-            table["subtopic"] = fitted.subtopics.assign(corpus, shares, table["status"] == "ok")
+            wanted = table["status"] == "ok"
+            table["subtopic"] = fitted.subtopics.assign(
+                reading.corpus, reading.sentence_shares, wanted
+            )
         return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 
+    def sentences(self, texts: Texts) -> pd.DataFrame:
+        """A row for each sentence: `row` (of its text), `start`, `end`, `text`, `share_<label>`."""
+        return sentence_table(self.read(texts), self.fitted_.classes, self.fitted_.prior)
+
     def explain(self, text: str) -> pd.DataFrame:
-        """A row for each sentence: `start`, `end`, `text`, `share_<label>`."""
-        corpus, shares = self._read([text])
-        return sentence_table(corpus, shares, self.fitted_.model.classes, self.fitted_.prior)
+        """A row for each sentence: `start`, `end`, `text`, `share_<label>`.
+
+        A notebook shows it as the text, with each sentence in the colour of its topic.
+        """
+        return Explanation(self.sentences([text]).drop(columns="row"))
+
+    def totals(self, texts: Texts) -> pd.DataFrame:
+        """Each topic's `share` of all the texts, from `low` to `high` with 95% confidence.
+
+        A mean of predictions leans toward the training mix, and this corrects it. `answered` is
+        the plain mean over the texts whose status is `ok`.
+        """
+        return Tally.of(self.annotate(texts)).totals(self.fitted_.classes, self.fitted_.confusion)
+
+    def review(self, texts: Texts, labels: Any = None, size: int = 100) -> pd.DataFrame:
+        """The texts most worth labelling: `row`, `suggestion` and `confidence`.
+
+        After the unlabelled ones come labelled training texts whose labels look wrong.
+        """
+        from softnn.evaluation.review import rows_to_review
+
+        reading = self.read(texts)
+        targets = _targets(reading.corpus, labels)
+        return rows_to_review(self.fitted_, reading, targets, size, self.random_state)
+
+    def report(self, texts: Texts, labels: Any = None, *, by: Any = None, **options: Any) -> str:
+        """The page of `report.html`. `by` has a date or a group for each text.
+
+        The options are `texts`, given here as `carry`, `period` and `date_format`.
+        """
+        from softnn.api.reporting import report_page
+
+        reading = self.read(texts)
+        return report_page(self.fitted_, reading, _targets(reading.corpus, labels), by, **options)
 
     def fit_subtopics(
         self, texts: Texts, *, method: str = "lda", n_topics: int | str = "auto"
@@ -149,19 +204,32 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
 
         Returns the table of `discover_topics`, with each sub-topic's typical `sentences`.
         """
+        from softnn.topics.discover import find_subtopics
+
         check_topic_options(method, n_topics)
-        corpus, shares = self._read(texts)
-        weights, classes = sentences_by_class(corpus, shares), self.fitted_.model.classes
+        reading = self.read(texts)
+        corpus, weights, classes = reading.corpus, reading.by_class(), self.fitted_.classes
         found = find_subtopics(corpus, weights, classes, method, n_topics, self.random_state)
         self.fitted_.subtopics = found
         return found.table().assign(sentences=found.typical_sentences(corpus, weights))
 
-    def describe(self, texts: Texts) -> dict[str, list[str]]:
-        """For `clusters`: each topic's most typical words, then typical sentences of `texts`."""
-        model = self._fitted.model
-        if not isinstance(model, ClusterModel):
-            raise InputError(f"Only model=clusters describes its topics, and this is {self.model}.")
-        return describe_clusters(model, Corpus.from_texts(texts, self.fitted_.language))
+    def describe(self, texts: Texts) -> dict[Any, list[str]]:
+        """Each topic's most typical words, then typical sentences: a start for `descriptions`."""
+        from softnn.topics.keywords import class_keywords
+
+        reading, classes = self.read(texts), self.fitted_.classes
+        found = class_keywords(reading.corpus, reading.by_class(), classes)
+        sentences = found.typical_sentences(reading.corpus, reading.by_class())
+        return {
+            name: [", ".join(topic.words[0]), *typical]
+            for name, topic, typical in zip(classes, found.by_class, sentences, strict=True)
+        }
+
+    @property
+    def dictionaries_(self) -> dict[Any, dict[str, float]]:
+        """For `dictionaries`: each theme's words with their weights, to edit and pass back."""
+        model: Any = self._fitted.model
+        return dict(zip(model.classes, map(dict, model.dictionaries), strict=True))
 
     def has_seen(self, texts: Texts) -> Array:
         """True for each text that the model trained on, whole or in part."""
@@ -170,7 +238,10 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     def save(self, folder: str | Path) -> None:
         """Write a checkpoint, whole or not at all. It holds none of the training sentences."""
         parameters = {name: value for name, value in self.get_params().items() if name != "device"}
-        self._fitted.save(Path(folder).expanduser(), parameters)
+        parameters["descriptions"] = None  # they may quote the texts
+        if self.model_options and "descriptions" in self.model_options:
+            parameters["model_options"] = {**self.model_options, "descriptions": None}
+        save_fitted(self._fitted, Path(folder).expanduser(), parameters)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -178,9 +249,17 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
+def _targets(corpus: Corpus, labels: Any) -> Targets | None:
+    if labels is None:
+        return None
+    targets = as_targets(labels)
+    check_same_length(corpus, targets)
+    return targets
+
+
 def load(folder: str | Path, *, device: str = "auto") -> SoftClassifier:
     """Open a checkpoint, or the run folder that holds one."""
-    fitted, parameters = Fitted.load(Path(folder).expanduser(), resolve_device(device))
+    fitted, parameters = load_fitted(Path(folder).expanduser(), resolve_device(device))
     model = SoftClassifier(device=device).set_params(**parameters)
     model.fitted_ = fitted
     return model

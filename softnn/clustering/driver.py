@@ -1,6 +1,7 @@
 """The one driver: a batch of problems × restarts, each of which stops when it has converged."""
 
-from typing import Any, NamedTuple, Protocol
+import os
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -21,6 +22,9 @@ class Step(Protocol):
     def sums(self, problems: Array, centres: Array, m: Array) -> tuple[Array, Array]:
         """Each cluster's weighted sums and mass (runs, k, d + 1), and each run's objective."""
 
+    def converges_alone(self, centres: Array) -> bool:
+        """Whether its own `converge` should run the iterations."""
+
     def memberships(self, centres: Array, m: Array) -> Array:
         """(b, n, k), from one run of each problem."""
 
@@ -37,6 +41,12 @@ def choose_step(problems: Problems, k: int, device: Any) -> Step:
     wide = k * problems.points.shape[2] > _MOST_FUSED_COORDINATES
     if wide or may_be_cuda(device):
         resolved = resolve_device(device)
+        # Only on request, until `scripts/benchmark gpu` has passed on a real card.
+        if resolved.type == "cuda" and os.environ.get("SOFTNN_TRITON") == "1":
+            from softnn.clustering.triton_step import TritonStep
+
+            if TritonStep.takes(problems, k):
+                return TritonStep(problems, resolved)
         if wide or resolved.type != "cpu":
             from softnn.clustering.tiled import TiledStep
 
@@ -51,8 +61,8 @@ def solve(
     b, n_init, k, d = starts.shape
     centres = starts.reshape(-1, k, d).copy()
     owners, m = problems.repeat(n_init), m.repeat(n_init)
-    if isinstance(step, FusedStep) and step.is_small(centres):
-        n_iter = step.converge(owners, centres, m, max_iter, tol)
+    if step.converges_alone(centres):
+        n_iter = cast(FusedStep, step).converge(owners, centres, m, max_iter, tol)
     else:
         n_iter, active = np.zeros(len(centres), np.int64), np.arange(len(centres))
         while len(active) and n_iter[active[0]] < max_iter:

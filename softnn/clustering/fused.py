@@ -56,7 +56,7 @@ class FusedStep:
         work = min(self._work(centres), _LEAST_WORTH * self.n_points)
         return spread(self.blocks.shape[1], work)
 
-    def is_small(self, centres: Array) -> bool:
+    def converges_alone(self, centres: Array) -> bool:
         """Whether threads do better to take whole runs than to share each iteration."""
         return len(self._parts(centres)) == 1
 

@@ -25,6 +25,9 @@ class TiledStep:
         self.weights = self.points.new_tensor(problems.weights)
         self.tile_cells = _TILE_CELLS[device.type]
 
+    def converges_alone(self, centres: Array) -> bool:
+        return False
+
     def _tiles(
         self, problems: Array, centres: Array, m: Array
     ) -> Iterator[tuple[slice, Tensor | slice, slice, Tensor, Tensor, Tensor]]:
@@ -37,7 +40,11 @@ class TiledStep:
             runs = slice(first, first + runs_at_once)
             own = problems[runs]
             # A slice is a view, so one large problem is not copied.
-            index = slice(own[0], own[0] + 1) if len(own) == 1 else torch.as_tensor(own)
+            index = (
+                slice(own[0], own[0] + 1)
+                if len(own) == 1
+                else torch.as_tensor(own, device=self.points.device)
+            )
             own_centres = self.points.new_tensor(extended[runs])
             powers = self.points.new_tensor(1 / np.maximum(m[runs] - 1, TINY))[:, None, None]
             for start in range(0, n, rows_at_once):
@@ -67,5 +74,5 @@ class TiledStep:
         b, k, _ = centres.shape
         out = torch.empty((b, self.points.shape[1], k), dtype=self.points.dtype)
         for runs, _, rows, _, cells, _ in self._tiles(np.arange(b), centres, m):
-            out[runs, rows] = cells.transpose(1, 2)
+            out[runs, rows] = cells.transpose(1, 2).cpu()
         return out.numpy()

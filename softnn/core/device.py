@@ -1,6 +1,6 @@
 """Choosing where torch runs, and on how many threads."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from threadpoolctl import ThreadpoolController
 
 from softnn.core.errors import InputError
-from softnn.core.threads import Item, Result, map_threads
+from softnn.core.threads import Item, Result, ahead, map_threads
 
 if TYPE_CHECKING:
     import torch
+
+    from softnn.core.arrays import Array
 
 
 @cache
@@ -53,6 +55,29 @@ def one_torch_thread() -> Iterator[None]:
     torch.get_num_threads()  # torch sets a thread's count at its first use
     with _openmp().limit(limits=1):
         yield
+
+
+def mixed_precision(device: "torch.device") -> "torch.autocast":
+    """For training on a card. Predicting stays in float32, so that it agrees with the CPU."""
+    import torch
+
+    is_fast = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_fast)
+
+
+def sent(array: "Array", device: "torch.device") -> "torch.Tensor":
+    """The copy to a card does not hold up the host."""
+    import torch
+
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+
+
+def prepared(
+    prepare: Callable[[Item], Result], items: Iterable[Item], device: "torch.device"
+) -> Iterator[Result]:
+    """In order. While a card works on one batch, a thread prepares the next."""
+    return map(prepare, items) if device.type == "cpu" else ahead(prepare, items)
 
 
 def map_torch(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -47,3 +47,8 @@ def check_count(option: str, value: object, least: int = 1, most: int | None = N
 
 def check_seed(seed: object) -> None:
     check_count("seed", seed, least=0, most=2**32 - 1)
+
+
+def check_flag(option: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise InputError(f"{option} must be true or false, not {value!r}.")

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from softnn.core.arrays import Array
 
@@ -23,3 +24,22 @@ def leading_directions(
 def unit_length(rows: Array) -> Array:
     """Scale each row to length 1. A row of zeros stays as it is."""
     return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+
+
+def logistic_regression(
+    design: Array,
+    right: Array,
+    weights: Array,
+    ridge: Array,
+    start: Array | float = 0.0,
+    steps: int = 14,
+) -> Array:
+    """Newton's method. scikit-learn's has one ridge for all columns."""
+    found = np.zeros(design.shape[1]) + start
+    for _ in range(steps):
+        chances = expit(design @ found)
+        slope = design.T @ (weights * (chances - right)) + ridge * found
+        curve = (design.T * (weights * chances * (1 - chances))) @ design + np.diag(ridge)
+        step = np.linalg.solve(curve, slope)
+        found -= step / max(1, np.abs(step).max() / 2)
+    return found

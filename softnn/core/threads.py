@@ -2,8 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
-from threading import Thread
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice
+from threading import Thread, local
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -11,10 +14,14 @@ Result = TypeVar("Result")
 
 _WORK_OF_A_PART = 2_000_000
 _MOST_PARTS = 16
+_MOST_STREAMS = 6  # more would only wait for the interpreter
+_thread = local()  # one of a stream starts no threads, as the others fill the cores
 
 
 def n_threads() -> int:
     """The cores that this process may use, or `OMP_NUM_THREADS` where that is set."""
+    if getattr(_thread, "is_alone", False):
+        return 1
     asked = os.environ.get("OMP_NUM_THREADS", "")
     if asked.isdigit() and int(asked) > 0:
         return int(asked)
@@ -52,6 +59,34 @@ def map_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> li
     if failures:
         raise failures[0]
     return results
+
+
+def stream_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map_threads`, but only a few items are held at a time."""
+    items = iter(items)
+    if len(first := list(islice(items, 2))) < 2:
+        yield from map(function, first)
+        return
+    yield from ahead(
+        function, chain((first.pop(0) for _ in range(2)), items), min(n_threads(), _MOST_STREAMS)
+    )
+
+
+def ahead(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: int = 1
+) -> Iterator[Result]:
+    """Results in order, each made by a thread while the caller uses the one before."""
+    pool = ThreadPoolExecutor(workers, initializer=partial(setattr, _thread, "is_alone", True))
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(pool.submit(function, item))
+            if len(running) > workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def spread(n_items: int, work: int) -> list[slice]:

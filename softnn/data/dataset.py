@@ -1,16 +1,16 @@
 """A user's table, with its texts, labels and split picked out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, listing
-from softnn.data.columns import column_hint, find_column, named, require_column
+from softnn.data.columns import column_hint, find_column, require_column
 from softnn.data.labels import Targets, as_targets, share_columns
-from softnn.data.read import Paths, as_paths, read_tables
+from softnn.data.read import join_chunks
+from softnn.data.sources import Source
 
 # `predict` writes these before its shares.
 ANSWER_COLUMNS = ("predicted", "status", "confidence", "topics")
@@ -32,11 +32,21 @@ class Dataset:
     name: str
     columns: Columns
 
+    n_repeats: int = 0  # rows that were dropped, as their ids came again
+
     @classmethod
-    def read(cls, paths: Paths, columns: Columns, also: Sequence[str] = ()) -> "Dataset":
-        """The header is the row that names the text column, or a column in `also`."""
-        name = listing((path.name for path in as_paths(paths)), 3)
-        return cls(read_tables(paths, named(columns.text, *also)), name, columns)
+    def header(cls, sources: list[Source], columns: Columns) -> "Dataset":
+        """With no rows yet."""
+        table, name = (
+            pd.DataFrame(columns=sources[0].columns),
+            listing((s.path.name for s in sources), 3),
+        )
+        return cls(table, name, columns, sum(len(source.dropped) for source in sources))
+
+    @classmethod
+    def of(cls, sources: list[Source], columns: Columns) -> "Dataset":
+        table = join_chunks(chunk for source in sources for chunk in source.chunks())
+        return replace(cls.header(sources, columns), table=table)
 
     def has(self, column: str) -> bool:
         return find_column(self.table, column) is not None

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from softnn.data.columns import named
-from softnn.data.read import read_tables
+from softnn.data.read import read_table
 
 EXAMPLE_PATH = Path(__file__).with_name("example.csv")
 EXAMPLE_SEPARATOR = ";"
@@ -13,5 +13,5 @@ EXAMPLE_SEPARATOR = ";"
 
 def load_example() -> pd.DataFrame:
     """About 600 model-written, model-labelled comments: `text`, and a list of topics in `label`."""
-    table = read_tables(EXAMPLE_PATH, named("text"))
+    table = read_table(EXAMPLE_PATH, named("text"))
     return table.assign(label=table["label"].str.split(EXAMPLE_SEPARATOR))

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import pandas as pd
@@ -21,19 +22,37 @@ ROWS_AT_A_TIME = 4096
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\0"
 _ROWS_ABOVE_HEADER = 50
+_FIELD_LIMIT = Lock()
 # The writer puts an apostrophe before what a spreadsheet would run as a formula.
 _GUARD = re.compile(r"'+[=+\-@\t\r]")
 
 
 def read_delimited(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
-    csv.field_size_limit(2**31 - 1)  # the module's limit of 128 kB would refuse long texts
+    """The csv module's limit of 128 kB would refuse long texts. It is lifted only while reading."""
+    chunks = _read_delimited(path, is_header)
+    while True:
+        with _FIELD_LIMIT:
+            usual = csv.field_size_limit(2**31 - 1)
+            try:
+                chunk = next(chunks, None)
+            finally:
+                csv.field_size_limit(usual)
+        if chunk is None:
+            return
+        yield chunk
+
+
+def _read_delimited(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
     with open_text(path) as file:
         head = file.read(1 << 16) + file.readline()
         declared = re.match(r'"?sep=(.)"?.*\r?\n', head)
         head = head[declared.end() :] if declared else head
         delimiter = declared[1] if declared else _delimiter(head, path.suffix.lower(), is_header)
         rows = csv.reader(chain(_lines(head), file), delimiter=delimiter, strict=True)
-        plain = ([cell[1:] if _GUARD.match(cell) else cell for cell in row] for row in rows)
+        plain = (
+            [cell[1:] if cell[:1] == "'" and _GUARD.match(cell) else cell for cell in row]
+            for row in rows
+        )
         try:
             yield from _tables(plain, is_header, path.name)
         except csv.Error:
@@ -133,7 +152,7 @@ def _without_padding(rows: Iterable[Row], width: int) -> Iterator[Row]:
     """Drop empty rows at the end, and blank lines, unless they are the cells of a lone column."""
     n_empty = 0
     for row in rows:
-        if any(cell is not None and cell != "" for cell in row):
+        if any(row) or _filled(row):
             yield from [()] * n_empty
             yield row
             n_empty = 0

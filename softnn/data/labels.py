@@ -52,6 +52,14 @@ class Targets:
         classes = [name for name, keep in zip(self.classes, kept, strict=True) if keep]
         return Targets(classes, self.shares[:, kept], self.is_list)
 
+    def without(self, classes: list[Any]) -> "Targets":
+        """The other classes share what these held."""
+        keys = set(map(label_key, classes))
+        kept = [place for place, name in enumerate(self.classes) if label_key(name) not in keys]
+        return Targets(
+            [self.classes[at] for at in kept], normalise_rows(self.shares[:, kept]), self.is_list
+        )
+
     def over(self, classes: list[Any]) -> "Targets":
         """The same targets with `classes` first, in that order; other classes follow."""
         places = {label_key(name): place for place, name in enumerate(classes)}

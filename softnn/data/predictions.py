@@ -8,7 +8,7 @@ from softnn.core.errors import InputError, listing
 from softnn.data.columns import column_key, find_column
 from softnn.data.dataset import Dataset, predicted_shares
 from softnn.data.labels import is_share_column, label_key
-from softnn.data.read import read_tables
+from softnn.data.read import read_table
 
 _CRISP_COLUMNS = ("predicted", "label")
 
@@ -25,7 +25,7 @@ def _is_header(cell: str) -> bool:
 
 
 def _read(path: Path, truth: Dataset) -> pd.DataFrame:
-    table = _in_order(read_tables(path, _is_header), truth, path.name)
+    table = _in_order(read_table(path, _is_header), truth, path.name)
     shares = predicted_shares(table)
     if len(shares.columns):
         return shares.join(table["confidence"]) if "confidence" in table else shares

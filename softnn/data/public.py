@@ -10,7 +10,17 @@ from softnn.core.cache import cache_folder
 from softnn.core.errors import InputError, check_choice
 from softnn.data.write import write_table
 
-FILES = {"newsgroups": "20newsgroups.parquet", "reuters": "reuters.parquet"}
+FILES = {
+    "newsgroups": "20newsgroups.parquet",
+    "reuters": "reuters.parquet",
+    "cfpb": "cfpb.parquet",
+    "banking77": "banking77.parquet",
+}
+_HOW_TO_GET = {
+    "reuters": "Reuters-21578 (ModApte, as in NLTK's `reuters`), with the columns text, labels",
+    "cfpb": "complaint narratives from consumerfinance.gov, with the columns text, label",
+    "banking77": "PolyAI's Banking77, with the columns text, label",
+}
 
 
 def public_path(name: str) -> Path:
@@ -20,10 +30,9 @@ def public_path(name: str) -> Path:
     if given and (path := Path(given).expanduser() / FILES[name]).exists():
         return path
     where = f"put {FILES[name]} in a folder, and name that folder in SOFTNN_DATA"
-    if name == "reuters":
+    if name in _HOW_TO_GET:
         raise InputError(
-            "Reuters was not found. Get Reuters-21578 (ModApte, as in NLTK's `reuters`), "
-            f"save it with the columns text, labels and split, {where}."
+            f"{FILES[name]} was not found. Get {_HOW_TO_GET[name]} and split, {where}."
         )
     if not cached.exists():
         try:

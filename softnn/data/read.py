@@ -1,18 +1,17 @@
 """The one reader of tables. Cells stay as they were typed."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from softnn.core.errors import InputError, listing
-from softnn.data.columns import column_key, named, require_column
+from softnn.data.columns import named, require_column
 from softnn.data.grids import (
     ROWS_AT_A_TIME,
     IsHeader,
-    distinct_names,
     read_delimited,
     read_workbook,
 )
@@ -20,6 +19,7 @@ from softnn.data.text_files import open_text
 
 Paths = str | Path | Sequence[str | Path]
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet")
+MOST_ROWS = 5_000_000
 
 
 def as_paths(paths: Paths) -> list[Path]:
@@ -29,20 +29,23 @@ def as_paths(paths: Paths) -> list[Path]:
     return [Path(str(path)).expanduser() for path in listed]
 
 
-def read_tables(paths: Paths, is_header: IsHeader) -> pd.DataFrame:
-    """Read one table or several, end to end. Like-named columns are one column."""
-    listed = as_paths(paths)
-    tables = [_join(list(read_chunks(path, is_header))) for path in listed]
-    spelling: dict[str, str] = {}
-    for path, table in zip(listed, tables, strict=True) if len(tables) > 1 else ():
-        if not any(map(is_header, table.columns)):
-            raise InputError(
-                f"{path} lacks the column to read. Its columns are: {listing(table.columns)}. "
-                "Name the column, and give it the same name in every file."
-            )
-        names = [spelling.setdefault(column_key(name), name) for name in table.columns]
-        table.columns = pd.Index(distinct_names(names))
-    return _join(tables)
+def with_folders_opened(paths: Paths) -> list[Path]:
+    """A folder that holds tables, and no texts, stands for those tables."""
+    opened = []
+    for path in as_paths(paths):
+        check_readable(path)
+        names = (
+            [n for n in _visible_files(path) if not n.name.startswith(("_", "~$"))]
+            if path.is_dir()
+            else []
+        )
+        tables = [path / name for name in names if name.suffix.lower() in SUFFIXES]
+        opened += [path] if not tables or any(map(_is_text_file, names)) else tables
+    return opened
+
+
+def read_table(path: Path, is_header: IsHeader) -> pd.DataFrame:
+    return join_chunks(read_chunks(path, is_header))
 
 
 def stream_column(path: Path, name: str, option: str) -> Iterator[object]:
@@ -50,10 +53,23 @@ def stream_column(path: Path, name: str, option: str) -> Iterator[object]:
         yield from chunk[require_column(chunk, name, option, path.name)].tolist()
 
 
-def _join(tables: list[pd.DataFrame]) -> pd.DataFrame:
+def join_chunks(chunks: Iterable[pd.DataFrame], keep_index: bool = False) -> pd.DataFrame:
+    tables, n_rows = [], 0
+    for table in chunks:
+        tables.append(table)
+        if (n_rows := n_rows + len(table)) > MOST_ROWS:
+            raise InputError(
+                f"The table has more than {MOST_ROWS:,} rows, which is the limit for a command "
+                "that holds it in memory. Use a sample here; predict takes any number of rows."
+            )
     if any(not table.dtypes.equals(tables[0].dtypes) for table in tables):
         tables = [table.astype(object) for table in tables]  # or long ids would become floats
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=not keep_index)
+
+
+def check_exists(path: Path, option: str) -> None:
+    if not path.exists():
+        raise InputError(f"There is no file {path.name!r} in {path.parent.resolve()} ({option}).")
 
 
 def check_readable(path: Path) -> None:
@@ -68,7 +84,7 @@ def check_readable(path: Path) -> None:
         )
 
 
-def read_chunks(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
+def read_chunks(path: Path, is_header: IsHeader) -> Generator[pd.DataFrame, None, None]:
     check_readable(path)
     suffix = path.suffix.lower()
     if path.is_dir():
@@ -98,17 +114,21 @@ def _read_json_lines(path: Path) -> Iterator[pd.DataFrame]:
                 'Each line should look like {"text": "…", "label": "…"}.'
             ) from None
 
-    with open_text(path) as file:
-        records = (record(number, line) for number, line in enumerate(file, 1) if line.strip())
-        while chunk := list(islice(records, ROWS_AT_A_TIME)):
-            yield pd.DataFrame(chunk, dtype=object)
+    def records() -> Iterator[dict[str, object]]:
+        with open_text(path) as file:
+            yield from (record(number, line) for number, line in enumerate(file, 1) if line.strip())
+
+    names = list({name: None for found in records() for name in found})  # a key may come late
+    rows = ([found.get(name) for name in names] for found in records())
+    while chunk := list(islice(rows, ROWS_AT_A_TIME)):
+        yield pd.DataFrame(chunk, columns=names, dtype=object)
 
 
 def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
     import pyarrow.parquet
 
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
             for batch in file.iter_batches(ROWS_AT_A_TIME, columns=names):
                 yield batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
@@ -116,14 +136,21 @@ def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
         raise InputError(f"{path.name} is not whole Parquet ({error}). Export it again.") from None
 
 
+def _visible_files(folder: Path) -> list[Path]:
+    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return [name for name in names if not any(part.startswith(".") for part in name.parts)]
+
+
+def _is_text_file(name: Path) -> bool:
+    return name.suffix.lower() in (".txt", ".md", "")
+
+
 def _read_folder(folder: Path) -> Iterator[pd.DataFrame]:
     """Each file is a text, and its subfolder is its label."""
-    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
-    texts = [name for name in names if name.suffix.lower() in (".txt", ".md", "")]
+    texts = list(filter(_is_text_file, _visible_files(folder)))
     if not texts:
         raise InputError(
-            f"The folder {folder} has no .txt files. Give a table, a list of tables "
+            f"The folder {folder} has neither tables nor .txt files. Give a table, a list "
             '("data.path=[a.csv,b.csv]"), or a folder with a subfolder of texts for each label.'
         )
 

@@ -2,23 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import TextIO
 
-import chardet
-
 from softnn.core.errors import InputError
-
-_BYTES_TO_JUDGE = 1 << 29  # the first accent may come very late
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    size = min(path.stat().st_size + 1, _BYTES_TO_JUDGE)
-    with path.open("rb") as raw:
-        encoding = chardet.detect(
-            raw.read(size), max_bytes=size, encoding_era=chardet.EncodingEra.MODERN_WEB
-        )["encoding"]
+    import chardet
+
+    with path.open("rb") as raw:  # the first accent may come very late
+        blocks = iter(lambda: raw.read(1 << 20) + raw.readline(), b"")
+        sample = b"".join([*islice(blocks, 1), *islice(filterfalse(bytes.isascii, blocks), 4)])
+    era = chardet.EncodingEra.MODERN_WEB
+    encoding = chardet.detect(sample, max_bytes=len(sample) + 1, encoding_era=era)["encoding"]
     if encoding is None:
         raise InputError(f"{path.name} is not a text file. Check its suffix, or save it as CSV.")
     try:

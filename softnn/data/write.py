@@ -1,23 +1,26 @@
 """The one writer of tables. A user's text stays text in a spreadsheet."""
 
-import csv
-import datetime
+import codecs
 import json
-import re
+import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from softnn.core.atomic import atomic_file
 from softnn.core.errors import InputError, listing
+from softnn.data.cells import as_strings, cells_of, plain
+from softnn.data.parquet import join_parquet, write_parquet
 from softnn.data.read import SUFFIXES
+from softnn.data.workbooks import write_workbook
 
-LIST_SEPARATOR = "; "
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)*|\.\d+)([eE][+-]?\d+)?%?")
-_XLSX_ROWS, _XLSX_CHARACTERS = 1_048_575, 32_767
+_FORMULA = r"^'*[=+\-@\t\r]"
+_NUMBER = r"^[+-]?(\d+([.,]\d+)*|\.\d+)([eE][+-]?\d+)?%?$"
+_ROWS_AT_A_TIME = 32_768
 
 
 def check_format(path: Path) -> None:
@@ -30,94 +33,74 @@ def check_format(path: Path) -> None:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write `table` whole or not at all, in the format that the suffix names."""
+    starts = range(0, max(len(table), 1), _ROWS_AT_A_TIME)
+    write_chunks((table[start : start + _ROWS_AT_A_TIME] for start in starts), path)
+
+
+def write_chunks(chunks: Iterable[pd.DataFrame], path: Path) -> None:
+    """The same for a table that comes in one chunk or more, all with the same columns."""
     check_format(path)
     suffix = path.suffix.lower()
     with atomic_file(path) as scratch:
         if suffix == ".parquet":
-            _write_parquet(table, scratch)
-        elif suffix == ".jsonl":
-            _write_json_lines(table, scratch)
+            write_parquet(chunks, scratch)
         elif suffix == ".xlsx":
-            _write_workbook(table, scratch)
+            write_workbook(chunks, scratch)
         else:
-            _write_delimited(table, scratch, "," if suffix == ".csv" else "\t")
+            with scratch.open("wb") as file:
+                for number, chunk in enumerate(chunks):
+                    if suffix == ".jsonl":
+                        file.write(_json_lines(chunk))
+                        continue
+                    if number == 0:
+                        file.write(_header(chunk.columns, suffix))
+                    file.write(_delimited(chunk, suffix))
 
 
-def _cells(column: pd.Series) -> list[Any]:
-    """Python values, with None for what is missing."""
-    return column.astype(object).where(column.notna(), None).tolist()
+def join_tables(parts: list[Path], path: Path) -> None:
+    """Put tables that were written here, with the same columns and not as xlsx, end to end."""
+    suffix = path.suffix.lower()
+    with atomic_file(path) as scratch:
+        if suffix == ".parquet":
+            return join_parquet(parts, scratch)
+        with scratch.open("wb") as whole:
+            for number, part in enumerate(parts):
+                with part.open("rb") as file:
+                    header = file.readline() if number and suffix != ".jsonl" else b""
+                    while header.count(b'"') % 2:  # a column's name has a line break
+                        header += file.readline()
+                    shutil.copyfileobj(file, whole)
 
 
-def _flat(cell: Any) -> Any:
-    if isinstance(cell, list | tuple | np.ndarray):
-        return LIST_SEPARATOR.join(map(str, cell))
-    return json.dumps(cell, default=_plain, ensure_ascii=False) if isinstance(cell, dict) else cell
+def _header(names: Iterable[Any], suffix: str) -> bytes:
+    return codecs.BOM_UTF8 + _delimited(pd.DataFrame([list(map(str, names))], dtype=object), suffix)
 
 
-def _plain(cell: Any) -> Any:
-    return cell.tolist() if hasattr(cell, "tolist") else str(cell)
+def _delimited(table: pd.DataFrame, suffix: str) -> bytes:
+    """In Arrow, which is several times as fast as the csv module and frees the other threads."""
+    delimiter = "," if suffix == ".csv" else "\t"
 
-
-def _guarded(cell: Any) -> Any:
-    cell = _flat(cell)
-    risky = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if risky else cell
-
-
-def _write_delimited(table: pd.DataFrame, path: Path, delimiter: str) -> None:
-    columns = [
-        _cells(column) if column.dtype.kind in "fiu" else map(_guarded, _cells(column))
-        for _, column in table.items()
-    ]
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-        writer = csv.writer(file, delimiter=delimiter)
-        writer.writerow(map(_guarded, table.columns))
-        writer.writerows(zip(*columns, strict=True))
-
-
-def _write_json_lines(table: pd.DataFrame, path: Path) -> None:
-    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        for row in zip(*(_cells(column) for _, column in table.items()), strict=True):
-            record = dict(zip(table.columns, row, strict=True))
-            file.write(json.dumps(record, default=_plain, ensure_ascii=False) + "\n")
-
-
-def _write_parquet(table: pd.DataFrame, path: Path) -> None:
-    import pyarrow.parquet
-
-    def typed(column: pd.Series) -> Any:
-        try:
-            return pyarrow.array(column, from_pandas=True)
-        except (pyarrow.ArrowException, OverflowError):  # numbers and text in one column
-            return pyarrow.array([c if c is None else str(_flat(c)) for c in _cells(column)])
-
-    pyarrow.parquet.write_table(pyarrow.table({n: typed(c) for n, c in table.items()}), path)
-
-
-def _write_workbook(table: pd.DataFrame, path: Path) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    columns = [[name, *map(_flat, _cells(column))] for name, column in table.items()]
-    longest = max(len(cell) for column in columns for cell in column if isinstance(cell, str))
-    if len(table) > _XLSX_ROWS or longest > _XLSX_CHARACTERS:
-        raise InputError(
-            f"A sheet holds {_XLSX_ROWS:,} rows and {_XLSX_CHARACTERS:,} characters in a cell; "
-            f"this table has {len(table):,} and {longest:,}. Write it as .csv or .parquet."
+    def joined(*parts: Any, between: str = "") -> Any:
+        typed = (
+            pa.scalar(p, pa.large_string()) if isinstance(p, str) else p for p in (*parts, between)
         )
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("softnn")
-    sheet.freeze_panes = "A2"
+        return pc.binary_join_element_wise(*typed)
 
-    def typed(cell: Any) -> Any:
-        is_time = isinstance(cell, datetime.date | datetime.time | datetime.timedelta)
-        fits = isinstance(cell, int | float) and abs(cell) < 1e15  # a sheet keeps 15 digits
-        if cell is None or fits or (is_time and getattr(cell, "tzinfo", None) is None):
-            return cell
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(cell)))
-        text.data_type = "s"  # never a formula
-        return text
+    def spelt(column: pd.Series) -> Any:
+        if column.dtype.kind in "fiu":
+            return pa.array(column, from_pandas=True).cast(pa.large_string()).fill_null("")
+        cells = as_strings(column).fill_null("")
+        risky = pc.and_not(*(pc.match_substring_regex(cells, p) for p in (_FORMULA, _NUMBER)))
+        cells = pc.if_else(risky, joined("'", cells), cells)
+        quoted = joined('"', pc.replace_substring(cells, '"', '""'), '"')
+        return pc.if_else(pc.match_substring_regex(cells, f'["\r\n{delimiter}]'), quoted, cells)
 
-    for row in zip(*columns, strict=True):
-        sheet.append([typed(cell) for cell in row])
-    book.save(path)
+    lines = joined(*(spelt(column) for _, column in table.items()), between=delimiter)
+    return b"".join(joined(lines, "\r\n").cast(pa.large_binary()).to_pylist())
+
+
+def _json_lines(table: pd.DataFrame) -> bytes:
+    names, encode = list(table.columns), json.JSONEncoder(default=plain, ensure_ascii=False).encode
+    rows = zip(*(cells_of(column) for _, column in table.items()), strict=True)
+    lines = (encode(dict(zip(names, row, strict=True))) + "\n" for row in rows)
+    return "".join(lines).encode(errors="backslashreplace")

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.progress import announce
-from softnn.data.labels import Targets, as_targets
+from softnn.data.labels import Targets, as_targets, label_key, share_columns
 from softnn.evaluation.compare import compare
 from softnn.evaluation.groups import independent_groups
+from softnn.metrics.decisions import label_f1
+from softnn.metrics.shares import in_matched_order
 from softnn.references.generate import LEAST_SETS, MOST_SETS, generate_references
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
@@ -20,10 +23,44 @@ REAL = "real"
 _LEAST_TO_MIX = 2 * LEAST_SETS
 
 
+class Check(NamedTuple):
+    """The first model's answers beside the truth."""
+
+    classes: list[Any]
+    true: Array
+    predicted: Array
+    confidence: Array
+
+    @property
+    def right(self) -> Array:
+        return self.true[np.arange(len(self.true)), self.predicted.argmax(axis=1)] > 0
+
+    @classmethod
+    def of(cls, truth: Targets, answers: pd.DataFrame) -> "Check":
+        predicted = as_targets(answers[share_columns(answers.columns)])
+        confidence = answers["confidence"].to_numpy()
+        if set(map(label_key, truth.classes)).isdisjoint(map(label_key, predicted.classes)):
+            true, shares = in_matched_order(truth.shares, predicted.shares)
+            spare = [f"unmatched {n + 1}" for n in range(true.shape[1] - len(truth.classes))]
+            return cls([*truth.classes, *spare], true, shares, confidence)
+        predicted = predicted.over(truth.classes)
+        return cls(
+            predicted.classes, truth.over(predicted.classes).shares, predicted.shares, confidence
+        )
+
+
+def topics_f1(truth: Targets, topics: pd.Series) -> dict[str, float]:
+    """Micro- and macro-F1 of the `topics` column, over the labels that are true or named."""
+    named = as_targets(topics).over(truth.classes)
+    return label_f1(truth.over(named.classes).shares > 0, named.shares > 0)
+
+
 @dataclass
 class Assessment:
     scores: dict[str, pd.DataFrame] = field(default_factory=dict)  # by the kind of document
     notes: list[str] = field(default_factory=list)
+    checks: dict[str, Check] = field(default_factory=dict)
+    topics_f1: dict[str, float] = field(default_factory=dict)  # where texts have several labels
 
 
 def assess(
@@ -55,17 +92,23 @@ def assess(
     corpus, targets = corpus.take(usable), targets.take(usable)
 
     def score(
-        texts: Corpus, truth: Targets, groups: Array, more: dict[str, pd.DataFrame]
-    ) -> pd.DataFrame:
+        kind: str, texts: Corpus, truth: Targets, groups: Array, more: dict[str, pd.DataFrame]
+    ) -> None:
         predictions = predict(texts, truth) | more
         first = next(iter(predictions))
-        return compare(truth, predictions, against=first, groups=groups, random_state=seed)
+        found.scores[kind] = compare(
+            truth, predictions, against=first, groups=groups, random_state=seed
+        )
+        found.checks[kind] = Check.of(truth, predictions[first])
+        if kind == REAL and truth.is_list.any():
+            f1 = topics_f1(truth, predictions[first]["topics"])
+            found.topics_f1 = f1 if f1["micro_f1"] else {}  # clusters have other names
 
     announce("Scoring")
     is_reference = table is not None and "sources" in table
     groups = independent_groups(table, len(usable))[usable] if is_reference else copy_groups(corpus)
     more = {f"file {name}": rows[usable] for name, rows in (others or {}).items()}
-    found.scores[REAL] = score(corpus, targets, groups, more)
+    score(REAL, corpus, targets, groups, more)
     class_sizes = np.unique(targets.single[targets.single >= 0], return_counts=True)[1]
     if is_reference or size == 0 or len(class_sizes) < 2 or class_sizes.sum() < _LEAST_TO_MIX:
         return found
@@ -75,5 +118,5 @@ def assess(
             corpus, targets, size=size, kind=kind, sets=sets, random_state=seed
         )
         texts = Corpus.from_texts(mixed["text"], corpus.language)
-        found.scores[kind] = score(texts, as_targets(mixed), independent_groups(mixed, size), {})
+        score(kind, texts, as_targets(mixed), independent_groups(mixed, size), {})
     return found

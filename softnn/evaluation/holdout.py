@@ -10,6 +10,7 @@ from softnn.core.progress import announce
 from softnn.data.labels import Targets, share_table
 from softnn.evaluation.assess import Predict
 from softnn.evaluation.baselines import ClusteringBaselines, LinearBaselines
+from softnn.evaluation.sampling import sample_rows
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 from softnn.text.folds import hold_out
@@ -28,25 +29,30 @@ def default_split(corpus: Corpus, targets: Targets, seed: int) -> Array:
     return np.isin(groups, groups[held]) if len(held) >= LEAST_TO_SCORE else is_test
 
 
-def beside_baselines(
-    name: str,
-    annotate: Callable[[Corpus], pd.DataFrame],
-    corpus: Corpus,
-    targets: Targets,
-    *,
-    supervised: bool,
-    seed: int,
-) -> Predict:
-    """The model's answers, then those of baselines that are fitted on `corpus`.
+Baselines = list[LinearBaselines | ClusteringBaselines]
 
-    Only `supervised` baselines see its labels; the others see just how many there are.
-    """
+
+def fit_baselines(corpus: Corpus, targets: Targets, supervised: bool, seed: int) -> Baselines:
+    """Only `supervised` baselines see the labels; the others see just how many there are."""
     announce("Fitting the baselines")
+    rows = sample_rows(len(corpus))
+    if len(rows) < len(corpus):
+        corpus, targets = corpus.take(rows), targets.take(rows)
     targets = targets.used()
-    baselines: list[LinearBaselines | ClusteringBaselines] = [
-        *([LinearBaselines(corpus, targets, seed)] if supervised else []),
+    return [
+        *(
+            [LinearBaselines(corpus, targets, seed)]
+            if supervised and len(targets.classes) > 1
+            else []
+        ),
         ClusteringBaselines(corpus, max(len(targets.classes), 1), seed),
     ]
+
+
+def beside_baselines(
+    name: str, annotate: Callable[[Corpus], pd.DataFrame], baselines: Baselines
+) -> Predict:
+    """The model's answers, then those of the baselines."""
 
     def predict(texts: Corpus, truth: Targets) -> dict[str, pd.DataFrame]:
         predictions, classes = {name: annotate(texts)}, truth.used().classes

@@ -1,20 +1,39 @@
 """From the shares of sentences to what a user is told of each document."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, normalise_rows, take_rows
 from softnn.data.labels import share_table
-from softnn.models.confidence import Confidence, present_topics
 from softnn.text.corpus import Corpus
-from softnn.text.non_answers import non_answers
 
 UNCERTAIN = "Uncertain"
-LEAST_CONFIDENCE = 0.5
 _LEAST_BELONGING = 0.2  # of a sentence, for it to count toward a class's sub-topics
+
+
+class Reading(NamedTuple):
+    """What a model made of some texts."""
+
+    corpus: Corpus
+    sentence_shares: Array  # what belongs to a label for non-answers is left out of each row
+    no_topic: Array  # (n_docs,)
+
+    def take(self, docs: Array) -> "Reading":
+        """`docs` are sorted places."""
+        if len(docs) == len(self.corpus):
+            return self
+        sentences, _ = take_rows(self.corpus.sentence_offsets, docs)
+        return Reading(self.corpus.take(docs), self.sentence_shares[sentences], self.no_topic[docs])
+
+    def by_class(self) -> sparse.csc_array:
+        """How far each sentence belongs to each class. Non-answers belong to none."""
+        sentences, classes = np.nonzero(self.sentence_shares >= _LEAST_BELONGING)
+        kept = ~self.no_topic[self.corpus.sentence_docs[sentences]]
+        places = sentences[kept], classes[kept]
+        return sparse.csc_array((self.sentence_shares[places], places), self.sentence_shares.shape)
 
 
 def or_prior(shares: Array, prior: Array) -> Array:
@@ -23,43 +42,39 @@ def or_prior(shares: Array, prior: Array) -> Array:
 
 
 def answer_table(
-    corpus: Corpus, sentence_shares: Array, classes: list[Any], prior: Array, confidence: Confidence
+    reading: Reading, classes: list[Any], shares: Array, chances: Array, sure: Array, present: Array
 ) -> pd.DataFrame:
-    shares = corpus.document_shares(sentence_shares)
-    no_text, no_topic = ~corpus.has_text, non_answers(corpus)
-    chances = np.where(shares.any(axis=1) & ~no_topic, confidence(corpus, sentence_shares), 0)
-    sure = chances >= LEAST_CONFIDENCE
-    shares = or_prior(shares, prior)
-
+    no_text = ~reading.corpus.has_text
     names = np.array(classes, dtype=object)
     predicted = np.where(sure, names[shares.argmax(axis=1)], UNCERTAIN)
     predicted[no_text] = None
-    topics: list[list[Any]] = [[] for _ in range(len(corpus))]
-    docs, places = np.nonzero(present_topics(shares, confidence.presence) & sure[:, None])
+
+    topics: list[list[Any]] = [[] for _ in range(len(shares))]
+    docs, places = np.nonzero(present & sure[:, None])
     largest_first = np.argsort(-shares[docs, places], kind="stable")
     for doc, name in zip(docs[largest_first].tolist(), names[places[largest_first]], strict=True):
         topics[doc].append(name)
-    chances[no_text] = shares[no_text] = np.nan
+
+    statuses = np.array(["uncertain", "ok", "no_topic", "no_text"], object)
     answers = {
         "predicted": pd.Series(predicted, dtype=object),
-        "status": np.select([no_text, no_topic, sure], ["no_text", "no_topic", "ok"], "uncertain"),
-        "confidence": chances,
+        "status": statuses[np.select([no_text, reading.no_topic], [3, 2], sure)],
+        "confidence": np.where(no_text, np.nan, chances),
         "topics": pd.Series(topics, dtype=object),
     }
+    shares = np.where(no_text[:, None], np.nan, shares)
     return pd.concat([pd.DataFrame(answers), share_table(shares, classes)], axis=1)
 
 
-def sentence_table(
-    corpus: Corpus, sentence_shares: Array, classes: list[Any], prior: Array
-) -> pd.DataFrame:
-    starts, ends = corpus.spans.T
-    places = pd.DataFrame({"start": starts, "end": ends, "text": corpus.sentence_texts()})
-    return pd.concat([places, share_table(or_prior(sentence_shares, prior), classes)], axis=1)
-
-
-def sentences_by_class(corpus: Corpus, sentence_shares: Array) -> sparse.csc_array:
-    """How far each sentence belongs to each class. Non-answers belong to none."""
-    sentences, classes = np.nonzero(sentence_shares >= _LEAST_BELONGING)
-    kept = ~non_answers(corpus)[corpus.sentence_docs[sentences]]
-    places = sentences[kept], classes[kept]
-    return sparse.csc_array((sentence_shares[places], places), shape=sentence_shares.shape)
+def sentence_table(reading: Reading, classes: list[Any], prior: Array) -> pd.DataFrame:
+    starts, ends = reading.corpus.spans.T
+    places = pd.DataFrame(
+        {
+            "row": reading.corpus.sentence_docs,
+            "start": starts,
+            "end": ends,
+            "text": pd.Series(reading.corpus.sentence_texts(), dtype=object),
+        }
+    )
+    shares = or_prior(normalise_rows(reading.sentence_shares), prior)
+    return pd.concat([places, share_table(shares, classes)], axis=1)

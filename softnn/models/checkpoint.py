@@ -15,15 +15,17 @@ from softnn.core.errors import CheckpointError, InputError
 from softnn.data.dataset import Columns
 from softnn.models.state import State
 
-FORMAT_VERSION = 1
-RUN_SUBFOLDER = "model"
+FORMAT_VERSION = 2
+RUN_SUBFOLDER, ENCODER = "model", "encoder"
 _MANIFEST, _WEIGHTS = "model.json", "weights.safetensors"
 
 
 def write_checkpoint(folder: Path, parts: dict[str, State]) -> None:
     """Write the folder whole or not at all. It may replace an earlier checkpoint, and no more."""
     if folder.exists() and (
-        folder.is_file() or {path.name for path in folder.iterdir()} - {_MANIFEST, _WEIGHTS}
+        folder.is_file()
+        or ((folder / ENCODER).exists() and not (folder / _MANIFEST).exists())
+        or {path.name for path in folder.iterdir()} - {_MANIFEST, _WEIGHTS, ENCODER}
     ):
         raise InputError(f"{folder} holds other files than a checkpoint. Save to a new folder.")
     whole = State()
@@ -37,6 +39,8 @@ def write_checkpoint(folder: Path, parts: dict[str, State]) -> None:
     }
     with atomic_folder(folder) as scratch:
         (scratch / _WEIGHTS).write_bytes(weights)
+        if save_encoder := parts["model"].save_encoder:
+            save_encoder(scratch / ENCODER)
         (scratch / _MANIFEST).write_text(
             json.dumps(manifest, indent=1, default=_plain), encoding="utf-8"
         )
@@ -58,7 +62,7 @@ def find_checkpoint(folder: Path) -> Path:
 def reporting_damage(folder: Path) -> Iterator[None]:
     try:
         yield
-    except CheckpointError:
+    except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise CheckpointError(
@@ -74,6 +78,10 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             f"The checkpoint in {folder} has format {manifest['format_version']}, and this softnn "
             f"reads up to {FORMAT_VERSION}. Upgrade softnn."
         )
+    if manifest["format_version"] == 1:
+        parts = manifest["parts"]
+        parts["thresholds"] = {"presence": parts["confidence"].pop("presence")}
+        parts["about"]["no_topic"], parts["model"]["context_losses"] = [], []
     return manifest
 
 
@@ -90,9 +98,14 @@ def read_checkpoint(folder: Path) -> dict[str, State]:
         if zlib.crc32(weights) != manifest["weights_crc32"]:
             raise ValueError(f"{_WEIGHTS} is cut short or was changed")
         whole = State(arrays=safetensors.numpy.load(weights))
-        return {name: State(values, whole.get(name)) for name, values in manifest["parts"].items()}
+        return {
+            name: State(values, whole.get(name), encoder_folder=folder / ENCODER)
+            for name, values in manifest["parts"].items()
+        }
 
 
 def _plain(value: Any) -> Any:
-    """NumPy numbers and mappings that a user gave as options."""
+    """NumPy numbers, paths and mappings that a user gave as options."""
+    if isinstance(value, Path):
+        return str(value)
     return value.item() if isinstance(value, np.generic) else dict(value)

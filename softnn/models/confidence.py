@@ -1,22 +1,22 @@
-"""The chance that a text's largest topic is really one of its topics, and which are present."""
+"""The chance that a text's largest topic is really one of its topics."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 
 from softnn.core.arrays import Array
+from softnn.core.linalg import logistic_regression
 from softnn.models.clues import SUPPORT, WordRates, clues_of
-from softnn.models.protocol import Trial
+from softnn.models.outcomes import Outcomes
 from softnn.models.state import State
 from softnn.text.corpus import Corpus
 
-_PRESENCE_CHOICES = np.linspace(0.05, 0.45, 9)
-_DEFAULT_PRESENCE = 0.15
-_RIDGE, _CURVE_RIDGE = 0.5, 30.0  # on the clues, and on their products; in documents
-_MIXTURES_WORTH = 0.4  # of the real documents, whose sentences they only reuse
+_RIDGE, _CURVE_RIDGE, _CLASS_RIDGE = 5.0, 100.0, 2.5  # on the clues, their products, the classes
+_CHECK_FOLDS = 4
+_MANY = 3000  # outcomes; past this, a fit flatters its own rows too little to matter
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,53 +24,65 @@ class Confidence:
     """Logistic regression on clues, fitted to held-out documents and to mixtures of them."""
 
     word_rates: WordRates
-    presence: float = _DEFAULT_PRESENCE  # the share from which a topic counts as present
     ranges: Array | None = None  # (4, n_clues) least, greatest, mean and spread
     weights: Array | None = None
+    class_weights: Array | None = None  # some topics are named rightly more often than others
 
     @property
     def calibrated(self) -> bool:
         return self.weights is not None
 
     @classmethod
-    def fit(cls, corpus: Corpus, trials: Iterable[Trial]) -> Self:
-        """The documents of the trials have the vocabulary of `corpus`."""
-        word_rates = WordRates.of(corpus)
-        rarity = word_rates.rarity(corpus)
-        outcomes = [_outcomes(trial, rarity) for trial in trials]
-        if not outcomes:
-            return cls(word_rates)
-        clues, right, real, hits, sizes = map(np.concatenate, zip(*outcomes, strict=True))
-        weights = np.where(real, 1, min(1, _MIXTURES_WORTH * real.sum() / max((~real).sum(), 1)))
-        best_f1 = np.argmax(weights @ hits / (weights @ sizes))
+    def fit(cls, word_rates: WordRates, outcomes: Outcomes) -> tuple[Self, Array]:
+        """Also returns the confidence of each outcome, judged without it."""
+        clues, right, weights = outcomes.clues, outcomes.right, outcomes.weights
         ranges = np.array([clues.min(0), clues.max(0), clues.mean(0), clues.std(0) + 1e-3])
         design = _design(clues, ranges)
         ridge = np.where(np.arange(design.shape[1]) <= clues.shape[1], _RIDGE, _CURVE_RIDGE)
-        return cls(
-            word_rates,
-            round(float(_PRESENCE_CHOICES[best_f1]), 2),
-            ranges,
-            _logistic_regression(design, right, weights, ridge),
-        )
+        ridge[0], tops = 0.5, outcomes.shares.argmax(axis=1)
+
+        def learn(weights: Array, *start: Any) -> tuple[Array, Array]:
+            found = logistic_regression(design, right, weights, ridge, *start)
+            odds, by_class = design @ found, np.zeros(outcomes.shares.shape[1])
+            total = partial(np.bincount, tops, minlength=len(by_class))
+            for _ in range(4):
+                chances = expit(odds + by_class[tops])
+                slope = total(weights * (right - chances)) - _CLASS_RIDGE * by_class
+                by_class += (
+                    slope / (total(weights * chances * (1 - chances)) + _CLASS_RIDGE)
+                ).clip(-1, 1)
+            return found, by_class
+
+        found, by_class = learn(weights)
+        odds, folds = design @ found + by_class[tops], np.arange(len(right)) % _CHECK_FOLDS
+        for fold in range(_CHECK_FOLDS if outcomes.is_real.sum() < _MANY else 0):
+            others, others_by_class = learn(weights * (folds != fold), found, 3)
+            odds = np.where(folds == fold, design @ others + others_by_class[tops], odds)
+        return cls(word_rates, ranges, found, by_class), expit(odds)
 
     def __call__(self, corpus: Corpus, sentence_shares: Array) -> Array:
         """Without calibration this is only a score: the support of the sentences that it won."""
         clues = clues_of(corpus, sentence_shares, self.word_rates.rarity(corpus))
         if self.weights is None or self.ranges is None:
             return expit(clues[:, SUPPORT])
-        return expit(_design(clues, self.ranges) @ self.weights)
+        # A product with a vector, and not BLAS, whose threads would fight those of a service.
+        odds = np.einsum("nf,f->n", _design(clues, self.ranges), self.weights)
+        if self.class_weights is not None:
+            odds += self.class_weights[corpus.document_shares(sentence_shares).argmax(axis=1)]
+        return expit(odds)
 
     def state(self) -> State:
-        state = State({"presence": self.presence})
+        state = State()
         state.put("word_rates", self.word_rates._asdict())
-        if self.weights is not None and self.ranges is not None:
-            state.put("calibration", {"ranges": self.ranges, "weights": self.weights})
+        arrays = {name: getattr(self, name) for name in ("ranges", "weights", "class_weights")}
+        state.put(
+            "calibration", {name: array for name, array in arrays.items() if array is not None}
+        )
         return state
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        word_rates = WordRates(**state.get("word_rates"))
-        return cls(word_rates, state.values["presence"], **state.get("calibration"))
+        return cls(WordRates(**state.get("word_rates")), **state.get("calibration"))
 
 
 def _design(clues: Array, ranges: Array) -> Array:
@@ -78,38 +90,3 @@ def _design(clues: Array, ranges: Array) -> Array:
     scaled = (np.clip(clues, least, greatest) - mean) / spread
     first, second = np.triu_indices(scaled.shape[1])
     return np.hstack([np.ones((len(scaled), 1)), scaled, scaled[:, first] * scaled[:, second]])
-
-
-def _logistic_regression(design: Array, right: Array, weights: Array, ridge: Array) -> Array:
-    """Newton's method. scikit-learn's has one ridge for all columns."""
-    found = np.zeros(design.shape[1])
-    for _ in range(12):
-        chances = expit(design @ found)
-        slope = design.T @ (weights * (chances - right)) + ridge * found
-        curve = (design.T * (weights * chances * (1 - chances))) @ design + np.diag(ridge)
-        step = np.linalg.solve(curve, slope)
-        found -= step / max(1, np.abs(step).max() / 2)
-    return found
-
-
-def _outcomes(trial: Trial, rarity: Array) -> tuple[Array, ...]:
-    """For each document: its clues, whether its top topic is present, and whether it is real.
-
-    Then, for each choice of `presence`, the topics rightly named, and those named or present.
-    """
-    shares, present = trial.corpus.document_shares(trial.sentence_shares), trial.true_shares > 0
-    named = np.stack([present_topics(shares, least) for least in _PRESENCE_CHOICES], axis=1)
-    return (
-        clues_of(trial.corpus, trial.sentence_shares, rarity),
-        present[np.arange(len(shares)), shares.argmax(axis=1)],
-        np.full(len(shares), trial.is_real),
-        (named & present[:, None]).sum(axis=2),
-        named.sum(axis=2) + present.sum(axis=1, keepdims=True),
-    )
-
-
-def present_topics(shares: Array, least: float) -> Array:
-    """The largest topic, and every other with a share of `least` or more."""
-    present = shares >= least
-    present[np.arange(len(shares)), shares.argmax(axis=1)] = True
-    return present

@@ -1,6 +1,8 @@
 """What a part of a model saves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from softnn.core.arrays import Array
@@ -12,6 +14,9 @@ class State:
 
     values: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, Array] = field(default_factory=dict)
+    # A pretrained encoder keeps its library's format, in a folder of its own.
+    save_encoder: Callable[[Path], None] | None = None
+    encoder_folder: Path | None = None
 
     def put(self, prefix: str, arrays: dict[str, Array]) -> None:
         self.arrays |= {f"{prefix}/{name}": array for name, array in arrays.items()}

@@ -1,6 +1,6 @@
 """Fitting the two stages, so that the second learns only from texts that the first did not see."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -10,8 +10,10 @@ import numpy as np
 from softnn.core.arrays import Array
 from softnn.core.device import map_torch, one_torch_thread
 from softnn.core.progress import announce
-from softnn.core.threads import map_threads
 from softnn.data.labels import Targets
+from softnn.embeddings.build import encoder_for
+from softnn.embeddings.pretrained import SentenceEncoder
+from softnn.embeddings.vectors import WordEncoder
 from softnn.models.cnn.evidence import CnnEvidence
 from softnn.models.cnn.train import CnnTrainer
 from softnn.models.context.apply import Context, window_shares
@@ -20,11 +22,14 @@ from softnn.models.context.exercises import Exercise, is_single_sentences, make_
 from softnn.models.context.network import new_weights
 from softnn.models.context.train import train_context
 from softnn.models.context.windows import Windows
+from softnn.models.dense.fit import DenseTrainer
+from softnn.models.dense.lookup import SentenceVectors
 from softnn.models.evidence import Evidence
 from softnn.models.linear.fit import LinearTrainer
-from softnn.models.linear.terms import Lexicon
+from softnn.models.linear.terms import Lexicon, Terms
 from softnn.models.options import CnnOptions, LinearOptions, Settings
 from softnn.models.protocol import Trial
+from softnn.models.trials import LEAST_HELD_OUT
 from softnn.models.weights import to_device
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
@@ -32,7 +37,6 @@ from softnn.text.folds import assign_blocks
 
 _MOST_TERMS = 200_000  # of each kind
 _MOST_TABLE_CELLS = 5_000_000  # terms × classes
-_LEAST_HELD_OUT = 20  # documents; with fewer, only the first stage is fitted
 _SENTENCES_TO_BLEND = 4000
 _MOST_MIXTURES = 12_000
 _MOST_STEPS = 900
@@ -40,22 +44,40 @@ _EVERY_ROW_COUNTS = 4000  # up to this many documents, it pays to train the CNN 
 _TOWARD_CNN = 0.5  # of its worth for one sentence: its errors repeat through a document
 # Trained on single sentences, the context stage has only guessed how real texts run.
 _OWN_PART_IF_GUESSED = 0.4
+_OWN_PART_WITH_ENCODER = 0.7  # a sentence alone then says more
+
+_OFTEN_SEVERAL = 0.03  # of the labelled documents
 
 Lesson = tuple[Exercise, Windows]
 
 
 class Stages(NamedTuple):
     lexicon: Lexicon
+    encoder: SentenceEncoder | WordEncoder | None
     evidence: Evidence
     blend: Blend
     context: Context
     cnn_losses: list[float]
+    context_losses: list[float]
+
+
+class Guesses(NamedTuple):
+    """For targets that are mostly guessed. Only the known ones give trials."""
+
+    is_known: Array
+    without: Callable[[Array], Targets]  # the guesses, had the labels of this mask not been known
 
 
 class Training:
     def __init__(
-        self, corpus: Corpus, targets: Targets, options: LinearOptions, settings: Settings
+        self,
+        corpus: Corpus,
+        targets: Targets,
+        options: LinearOptions,
+        settings: Settings,
+        guesses: Guesses | None = None,
     ) -> None:
+        self.guesses = guesses
         announce("Counting terms")
         self.corpus, self.targets, self.options, self.settings = corpus, targets, options, settings
         self.rng = np.random.default_rng(settings.seed)
@@ -68,8 +90,15 @@ class Training:
         # The hundredth copy of a form letter says little that the first did not.
         self.doc_weights = np.maximum(copies, 1) ** -0.5
         self.prior = self.doc_weights @ targets.shares / (self.doc_weights @ targets.labelled)
-        self.linear = LinearTrainer(self.lexicon, self.terms, targets, self.doc_weights)
+        self.linear = LinearTrainer(self.lexicon, self.terms, self.doc_weights)
 
+        self.encoder = encoder_for(settings.embedding, corpus, settings.device, settings.seed)
+        self.dense = None
+        if self.encoder:
+            self.vectors = SentenceVectors.of(corpus, self.encoder)
+            self.dense = DenseTrainer(
+                corpus, self.vectors(corpus), self.doc_weights, settings.device
+            )
         classes = np.where(targets.labelled, targets.shares.argmax(axis=1), -1)
         self.folds = assign_blocks(classes, groups, options.folds)
         self.held_out = [self._held_out(fold) for fold in range(options.folds)]
@@ -84,26 +113,32 @@ class Training:
     def run(self) -> tuple[Stages, Iterable[Trial]]:
         *rngs, final_rng, cnn_rng = self.rng.spawn(self.options.folds + 2)
         context = self._new_context()
-        if self.n_held_out < _LEAST_HELD_OUT or len(self.held_out[0]) == 0:
+        if self.n_held_out < LEAST_HELD_OUT or len(self.held_out[0]) == 0:
             evidence = self._fit_linear(None, final_rng)
             blend = self._fit_blend(evidence, np.flatnonzero(self.targets.labelled))
-            return Stages(self.lexicon, evidence, blend, context, []), []
+            return Stages(self.lexicon, self.encoder, evidence, blend, context, [], []), []
 
         announce("Fitting the linear evidence")
-        first, final = map_threads(
+        first, final = map_torch(
             lambda job: self._fit_linear(*job), ((0, rngs[0]), (None, final_rng))
         )
         blend = self._fit_blend(first, self.held_out[0])
 
+        checks: list[list[Lesson]] = [[] for _ in self.held_out]
+
         def lessons_of(fold: int) -> list[Lesson]:
             evidence = self._fit_linear(fold, rngs[fold]) if fold else first
-            return self._lessons(evidence, blend, self._exercises(fold, rngs[fold]))
+            docs = self.held_out[fold]
+            if self.guesses and len(known := docs[self.guesses.is_known[docs]]):
+                checks[fold] = self._lessons(evidence, blend, self._exercises(known, rngs[fold]))
+            return self._lessons(evidence, blend, self._exercises(docs, rngs[fold]))
 
         by_fold = map_torch(lessons_of, [f for f, docs in enumerate(self.held_out) if len(docs)])
+        errors: list[float] = []
         if self.options.context:
             n_steps = min(_MOST_STEPS, 150 + self.n_held_out // 4)
             with one_torch_thread():
-                train_context(context.weights, list(chain(*by_fold)), n_steps, self.rng)
+                errors = train_context(context.weights, list(chain(*by_fold)), n_steps, self.rng)
 
         # One held-out fold is too little to teach the context stage a new input. So the CNN
         # joins through the blend, whose output that stage already knows how to read.
@@ -114,8 +149,11 @@ class Training:
             blend = blend.toward(self._fit_blend(first, self.held_out[0]), _TOWARD_CNN)
             by_fold[0] = self._lessons(first, blend, [exercise for exercise, _ in by_fold[0]])
         announce("Calibrating")
+        if self.guesses:
+            n_known = sum(len(lessons[0][0].corpus) for lessons in checks if lessons)
+            by_fold = checks if n_known >= LEAST_HELD_OUT else []
         trials = (self._trial(context, *lesson) for lesson in chain(*by_fold))  # each is large
-        return Stages(self.lexicon, final, blend, context, losses), trials
+        return Stages(self.lexicon, self.encoder, final, blend, context, losses, errors), trials
 
     def _fit_cnn(
         self, options: CnnOptions, rng: np.random.Generator
@@ -127,7 +165,8 @@ class Training:
             epochs = int(np.clip(500 / np.sqrt(self.targets.labelled.sum()), 4, 14))
         trainer = CnnTrainer(
             self.terms,
-            len(self.lexicon.stems),
+            self.lexicon.stems,
+            self.encoder if isinstance(self.encoder, WordEncoder) else None,
             self.targets,
             self.doc_weights,
             self.settings.embedding.dimensions,
@@ -144,8 +183,16 @@ class Training:
             return checked, trainer.fit(held_out & False, 1 + int(np.argmin(losses)))[0], losses
 
     def _fit_linear(self, without_fold: int | None, rng: np.random.Generator) -> Evidence:
-        docs = np.flatnonzero(self.targets.labelled & (self.folds != without_fold))
-        return Evidence(self.linear.fit(docs, rng))
+        targets, hidden = self.targets, self.folds == without_fold
+        if self.guesses and (hidden & self.guesses.is_known).any():
+            targets = self.guesses.without(hidden)
+        docs = np.flatnonzero(targets.labelled & ~hidden)
+        linear = self.linear.fit(docs, targets.take(docs), rng)
+        return Evidence(linear, self.dense.fit(docs, targets.shares, rng) if self.dense else None)
+
+    def _terms_of(self, regrouped: Corpus) -> Terms:
+        terms = self.lexicon.reread(self.terms, regrouped)
+        return replace(terms, vectors=self.vectors(regrouped)) if self.dense else terms
 
     def _fit_blend(self, evidence: Evidence, docs: Array) -> Blend:
         held = self.corpus.take(docs)
@@ -154,7 +201,7 @@ class Training:
         order = np.argsort(self.rng.exponential(size=held.n_sentences) * np.sqrt(sizes))
         sample = order[: min(_SENTENCES_TO_BLEND, 400_000 // self.n_classes)]
         alone = held.regroup(sample, np.arange(len(sample) + 1))
-        terms = self.lexicon.reread(self.terms, alone)
+        terms = self._terms_of(alone)
         scores = evidence.score(terms, evidence.linear.word_table(terms), 0, len(alone))
         shares = self.targets.shares[docs[held.sentence_docs[sample]]]
         weights = shares @ self.prior**-0.7 * np.minimum(alone.word_counts, 20)
@@ -163,26 +210,35 @@ class Training:
     def _new_context(self) -> Context:
         if not self.options.context:
             return Context({}, 1.0)
-        weights = new_weights(self.n_classes, self.rng)
-        own_part = _OWN_PART_IF_GUESSED if is_single_sentences(self.corpus) else 0.0
+        weights = new_weights(self.n_classes, self.dense is not None, self.rng)
+        own_part = 0.0
+        if is_single_sentences(self.corpus):
+            is_pretrained = isinstance(self.encoder, SentenceEncoder)
+            own_part = _OWN_PART_WITH_ENCODER if is_pretrained else _OWN_PART_IF_GUESSED
         return Context(to_device(weights, self.settings.device), own_part)
 
-    def _exercises(self, fold: int, rng: np.random.Generator) -> list[Exercise]:
-        n_mixtures = min(_MOST_MIXTURES, 30 * self.n_held_out) // self.options.folds
-        docs = self.held_out[fold]
+    def _exercises(self, docs: Array, rng: np.random.Generator) -> list[Exercise]:
+        n_mixtures = min(_MOST_MIXTURES // self.options.folds, 30 * len(docs))
         return make_exercises(self.corpus, self.targets, self.doc_weights, docs, n_mixtures, rng)
 
     def _lessons(self, evidence: Evidence, blend: Blend, exercises: list[Exercise]) -> list[Lesson]:
         word_table, lessons = evidence.linear.word_table(self.terms), []
         for exercise in exercises:
-            terms = self.lexicon.reread(self.terms, exercise.corpus)
+            terms = self._terms_of(exercise.corpus)
             parts = [
                 evidence.windows(terms, word_table, blend, *run) for run in evidence.runs(terms)
             ]
+            if (
+                exercise.is_real
+                and self.targets.is_list[self.targets.labelled].mean() >= _OFTEN_SEVERAL
+            ):
+                exercise = exercise._replace(margins=evidence.margins(terms, word_table))
             lessons.append((exercise, Windows.join(parts)))
         return lessons
 
     @one_torch_thread()
     def _trial(self, context: Context, exercise: Exercise, windows: Windows) -> Trial:
         shares = window_shares(context, windows, self.n_classes)
-        return Trial(exercise.corpus, shares, exercise.targets.shares, exercise.is_real)
+        return Trial(
+            exercise.corpus, shares, exercise.targets.shares, exercise.is_real, exercise.margins
+        )

@@ -1,9 +1,11 @@
-"""The box and scree plots of the soft-reference study, as PNG."""
+"""The plots of the papers' studies, as PNG."""
 
 import io
 
 import pandas as pd
 from matplotlib.figure import Figure
+
+from softnn.report.rendering import COLOURS
 
 
 def _png(figure: Figure) -> bytes:
@@ -39,4 +41,16 @@ def scree_plot(scree: pd.DataFrame) -> bytes:
         axes.set(xlabel="principal component", ylabel="variance, %", ylim=(0, None))
         axes.set_title(str(topics), fontsize=9, parse_math=False)
         axes.legend()
+    return _png(figure)
+
+
+def accuracy_plot(table: pd.DataFrame) -> bytes:
+    figure = Figure((6.5, 4), layout="constrained")
+    axes = figure.subplots()
+    for (method, line), marker, colour in zip(
+        table.groupby("method", sort=False), "os^D", COLOURS, strict=False
+    ):
+        axes.plot(line["words"], line["accuracy"], marker=marker, color=colour, label=method)
+    axes.set(xlabel="words in the vocabulary", ylabel="accuracy", xscale="log")
+    axes.legend()
     return _png(figure)

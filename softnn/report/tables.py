@@ -1,9 +1,22 @@
 """Results as small tables of text, for a terminal or a page."""
 
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
 import pandas as pd
 
-from softnn.data.labels import label_of, share_columns
+from softnn.metrics.coverage import precision_curve
 
+if TYPE_CHECKING:
+    from softnn.models.fitted import Fitted
+
+STATUS_NAMES = {
+    "ok": "answered",
+    "uncertain": "uncertain",
+    "no_topic": "about nothing",
+    "no_text": "with no text",
+}
 _TITLES = {"real": "whole texts", "sentences": "mixed sentences", "passages": "mixed passages"}
 
 
@@ -32,24 +45,41 @@ def significance_table(scores: dict[str, pd.DataFrame]) -> pd.DataFrame:
     )
 
 
-def topic_totals(answers: pd.DataFrame) -> pd.DataFrame:
-    """Each topic's mean share over the texts that got an answer, the largest first."""
-    shares = answers.loc[answers["status"] == "ok", share_columns(answers.columns)].mean().fillna(0)
-    names = list(map(label_of, shares.index))
-    table = pd.DataFrame({"topic": names, "share": shares.to_numpy()})
-    return table.sort_values("share", ascending=False, kind="stable")
+def status_line(statuses: Counter[str]) -> str:
+    parts = [
+        f"{statuses[status]:,} {name}" for status, name in STATUS_NAMES.items() if statuses[status]
+    ]
+    return f"{statuses.total():,} rows: {', '.join(parts)}."
 
 
-def status_line(answers: pd.DataFrame) -> str:
-    words = {
-        "ok": "answered",
-        "uncertain": "uncertain",
-        "no_topic": "about nothing",
-        "no_text": "with no text",
-    }
-    counts = answers["status"].value_counts()
-    parts = [f"{counts[status]:,} {word}" for status, word in words.items() if status in counts]
-    return f"{len(answers):,} rows: {', '.join(parts)}."
+def topics_line(f1: dict[str, float]) -> str:
+    return "Naming every topic: micro-F1 {micro_f1:.3f}, macro-F1 {macro_f1:.3f}.".format(**f1)
+
+
+def held_out_curve(fitted: "Fitted") -> pd.DataFrame | None:
+    held_out = fitted.held_out
+    if held_out is None or held_out.empty:
+        return None
+    return precision_curve(held_out["confidence"].to_numpy(), held_out["right"].to_numpy())
+
+
+def coverage_line(fitted: "Fitted") -> str:
+    curve, least = held_out_curve(fitted), fitted.thresholds.confidence
+    if curve is None:
+        return ""
+    if not (curve["threshold"] >= least).any():
+        return "No held-out text is sure enough. Label more rows, or lower uncertain.precision."
+    _, coverage, precision = curve[curve["threshold"] >= least].iloc[-1]
+    return (
+        f"A text is Uncertain below a confidence of {least:.2f}. On labelled texts that were held "
+        f"out, that answers {coverage:.0%}, and {precision:.0%} of the answers are right."
+    )
+
+
+def coverage_table(curve: pd.DataFrame) -> pd.DataFrame:
+    """The curve at each tenth of the texts."""
+    places = np.unique(curve["coverage"].searchsorted(np.arange(1, 11) / 10 - 1e-9))
+    return curve.iloc[places]
 
 
 def coherence_line(quality: dict[str, float], reference: str) -> str:

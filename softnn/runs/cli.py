@@ -3,6 +3,7 @@
 import os
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from softnn.core.errors import InputError, SoftnnError
 from softnn.runs.terminal import printable, showing_progress
@@ -23,13 +24,15 @@ def run_command(command: str, usage: str | None, arguments: list[str] | None = N
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except SoftnnError as error:
-        return _fail(str(error), _BAD_INPUT)
+        return _fail(str(error), _BAD_INPUT if isinstance(error, InputError) else _FAILED)
     except OSError as error:
         return _fail(f"{error}. Check the path, its permissions and the free space.", _FAILED)
     except MemoryError:
         return _fail("Memory ran out. Use fewer rows at a time.", _FAILED)
     except KeyboardInterrupt:
-        return _fail("Stopped. No unfinished output was kept.", _INTERRUPTED)
+        return _fail(
+            "Stopped. Nothing unfinished was written under the name of the output.", _INTERRUPTED
+        )
     return 0
 
 
@@ -38,18 +41,42 @@ def _fail(message: str, code: int) -> int:
     return code
 
 
+def _config_dir(arguments: list[str]) -> tuple[Path | None, list[str]]:
+    """The folder that `--config-dir` names, and the other arguments."""
+    for place, argument in enumerate(arguments):
+        flag, equals, value = argument.partition("=")
+        if flag in ("--config-dir", "-cd"):
+            value = value if equals else "".join(arguments[place + 1 : place + 2])
+            if not (value and Path(value).expanduser().is_dir()):
+                raise InputError(f"--config-dir must name a folder, and {value!r} is none.")
+            return Path(value).expanduser().resolve(), arguments[:place] + arguments[
+                place + 2 - bool(equals) :
+            ]
+    return None, arguments
+
+
 def _run(command: str, arguments: list[str]) -> None:
     from softnn.runs.config import compose_config
     from softnn.runs.overrides import jobs_of
+    from softnn.runs.plugins import register_models
 
+    config_dir, arguments = _config_dir(arguments)
     sweep = bool(_SWEEP_FLAGS & set(arguments))
+    launcher = [
+        argument for argument in arguments if argument.lstrip("+").startswith(("hydra/", "hydra."))
+    ]
     if sweep and command != "train":
         raise InputError(f"Only train runs sweeps. Run {command} once for each value, without -m.")
-    jobs = jobs_of([argument for argument in arguments if argument not in _SWEEP_FLAGS], sweep)
-    configs = [compose_config(command, [override for _, override in job]) for job in jobs]
+    if launcher and not sweep:
+        raise InputError(f"{launcher[0]} sets up the launcher of a sweep. Use it with train -m.")
+    jobs = jobs_of([a for a in arguments if a not in _SWEEP_FLAGS and a not in launcher], sweep)
+    configs = [
+        compose_config(command, [override for _, override in job], config_dir) for job in jobs
+    ]
+    register_models(config_dir)
     with showing_progress():
         if sweep:
-            summary = import_module("softnn.runs.sweep").run(jobs, configs)
+            summary = import_module("softnn.runs.sweep").run(jobs, configs, launcher, config_dir)
         else:
             summary = import_module(f"softnn.runs.{command}").run(configs[0])
     print(printable(summary))

@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from yaml import YAMLError
 
-from softnn.core.errors import InputError, check_choice, listing, nearest
-from softnn.runs.overrides import key_of
+from softnn.core.errors import InputError, check_choice, check_flag, listing, nearest
+from softnn.runs.overrides import key_of, literal
 
 Config = dict[str, Any]
 
@@ -18,28 +18,37 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel has `conf` inside the package, and a checkout beside it.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 _GROUPS = {"train": ("model", "embedding", "topics", "experiment")}
+CONFIG_ERRORS = (HydraException, OmegaConfBaseException, yaml.YAMLError)
 
 
-def compose_config(command: str, overrides: list[str]) -> Config:
-    """Plain values, with every interpolation resolved."""
-    groups = _GROUPS.get(command, ())
-    chosen = [override for override in overrides if key_of(override) in groups]
+def search_path(folder: Path | None) -> list[str]:
+    return [f"hydra.searchpath=[{literal(f'file://{folder}')}]"] if folder else []
+
+
+def unusable(error: Exception) -> InputError:
+    return InputError(f"The options cannot be applied ({str(error).splitlines()[0]}). See --help.")
+
+
+def compose_config(command: str, overrides: list[str], folder: Path | None = None) -> Config:
+    """Plain values, with every interpolation resolved. `folder` holds further configs."""
+    groups, folders = _GROUPS.get(command, ()), [CONF, *filter(None, [folder])]
+    chosen = [override.lstrip("+") for override in overrides if key_of(override) in groups]
     for override in chosen:
-        known = sorted(path.stem for path in (CONF / key_of(override)).glob("*.yaml"))
+        known = sorted({p.stem for f in folders for p in (f / key_of(override)).glob("*.yaml")})
         check_choice(key_of(override), override.partition("=")[2], known)
-    chosen = [override.lstrip("+") for override in chosen]
+    if "model=descriptions" in chosen and "embedding" not in map(key_of, chosen):
+        chosen.append("embedding=pretrained")
+    chosen += search_path(folder)
     values = [override.lstrip("+") for override in overrides if key_of(override) not in groups]
     try:
         with initialize_config_dir(str(CONF), version_base="1.3"):
             config = _plain(compose(command, chosen))
             _check_keys(command, list(map(key_of, values)), [*_keys(config), *groups])
             config = _plain(compose(command, chosen + values)) if values else config
-    except (HydraException, OmegaConfBaseException, YAMLError) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"The options cannot be applied ({reason}). See --help.") from None
+    except CONFIG_ERRORS as error:
+        raise unusable(error) from None
     for name in ("overwrite", "subtopics"):
-        if not isinstance(config.get(name, False), bool):
-            raise InputError(f"{name} must be true or false, not {config[name]!r}.")
+        check_flag(name, config.get(name, False))
     return config
 
 
@@ -60,13 +69,24 @@ def _keys(config: Config, prefix: str = "") -> list[str]:
 def _check_keys(command: str, typed: list[str], known: list[str]) -> None:
     for key in typed:
         if key not in known:
+            group, _, name = key.partition(".")
+            files = (
+                sorted((CONF / group).glob("*.yaml")) if group in _GROUPS.get(command, ()) else []
+            )
+            owners = [f"{group}={f.stem}" for f in files if name in yaml.safe_load(f.read_bytes())]
             close = next((k for k in known if k.endswith(f".{key}")), None) or nearest(key, known)
-            siblings = [k for k in known if "." in key and k.split(".")[0] == key.split(".")[0]]
-            hint = f"Did you mean {close}? " if close else ""
+            siblings = [k for k in known if name and k.split(".")[0] == group]
+            hint = (
+                f"It goes with {' or '.join(owners)}. "
+                if owners
+                else f"Did you mean {close}? "
+                if close
+                else ""
+            )
             choices = listing(siblings or known, 40)
             raise InputError(f"{command} has no option {key} here. {hint}It has: {choices}.")
 
 
-def options_of(group: Config) -> Config:
-    """A group's options, without its name."""
-    return {key: value for key, value in group.items() if key != "name"}
+def options_of(group: Config, naming_key: str = "name") -> Config:
+    """A group's options, without what says which of the group it is."""
+    return {key: value for key, value in group.items() if key not in (naming_key, "_target_")}

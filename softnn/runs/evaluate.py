@@ -3,22 +3,27 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from softnn.core.atomic import atomic_folder
 from softnn.core.errors import InputError, check_count, check_seed, listing
 from softnn.core.progress import announce
 from softnn.data.dataset import Dataset, with_answers
 from softnn.data.labels import Targets, label_key
+from softnn.data.periods import Periods
 from softnn.data.predictions import read_predictions
 from softnn.data.read import as_paths
 from softnn.data.write import write_table
 from softnn.evaluation.compare import compare
 from softnn.evaluation.groups import independent_groups
 from softnn.models.checkpoint import read_columns
-from softnn.report.page import Results, run_page
+from softnn.report.options import check_report_options
+from softnn.report.page import run_page
+from softnn.report.results import Results
 from softnn.report.tables import significance_table
 from softnn.runs import output
 from softnn.runs.config import Config
-from softnn.runs.inputs import data_paths, read_dataset, required
+from softnn.runs.inputs import data_paths, read_dataset, read_periods, repeats_note, required
 from softnn.runs.summary import metrics_of, summary_of
 from softnn.runs.terminal import as_text
 
@@ -28,6 +33,7 @@ def run(config: Config) -> str:
     required(data["path"], "data.path", "test.csv")
     check_seed(config["seed"])
     check_count("references.size", config["references"]["size"], least=0, most=100_000)
+    check_report_options(config["report"]["texts"], config["report"]["period"])
     files = [] if config["predictions"] is None else as_paths(config["predictions"])
     checkpoint = None if config["checkpoint"] is None else Path(config["checkpoint"]).expanduser()
     if not (files or checkpoint):
@@ -40,18 +46,25 @@ def run(config: Config) -> str:
     targets = dataset.required_targets("")
     if data["split"]:
         targets = targets.only(dataset.is_test(data["split"]))
-    given = read_predictions(files, dataset)
+    given, periods, answers = (
+        read_predictions(files, dataset),
+        read_periods(config["report"], dataset),
+        None,
+    )
 
     if checkpoint:
-        results = _score_checkpoint(config, checkpoint, dataset, targets, given)
+        results, answers = _score_checkpoint(config, checkpoint, dataset, targets, given, periods)
     else:
         results = Results(
             f"{len(given)} file{'s' * (len(given) > 1)} of predictions against {dataset.name}"
         )
         groups = independent_groups(dataset.table, len(targets))
         targets = targets.only(dataset.has_text())
-        results.scores["real"] = compare(targets, given, groups=groups, random_state=config["seed"])
-    scores = results.scores["real"].iloc[0]
+        results.assessment.scores["real"] = compare(
+            targets, given, groups=groups, random_state=config["seed"]
+        )
+    results.notes += repeats_note(dataset.n_repeats)
+    scores = results.assessment.scores["real"].iloc[0]
     if "sources" in dataset.table and scores["n_groups"] == scores["n"]:
         results.notes.append(
             "These references have too few independent sets of sources, so each counts as its own. "
@@ -59,12 +72,15 @@ def run(config: Config) -> str:
         )
 
     with atomic_folder(out) as folder:
-        if results.answers is not None:
-            write_table(with_answers(dataset.table, results.answers), folder / output.SHARES)
+        if answers is not None:
+            write_table(with_answers(dataset.table, answers), folder / output.SHARES)
         output.write_record(
-            folder, config | {"out": str(out)}, metrics_of(results), run_page(results)
+            folder,
+            config | {"out": str(out)},
+            metrics_of(results),
+            run_page(results, config["report"]["texts"]),
         )
-    tests = significance_table(results.scores)
+    tests = significance_table(results.assessment.scores)
     parts = [
         summary_of(results),
         as_text(tests) if files and len(tests) else "",
@@ -74,33 +90,40 @@ def run(config: Config) -> str:
 
 
 def _score_checkpoint(
-    config: Config, checkpoint: Path, dataset: Dataset, targets: Targets, given: dict[str, Any]
-) -> Results:
+    config: Config,
+    checkpoint: Path,
+    dataset: Dataset,
+    targets: Targets,
+    given: dict[str, Any],
+    periods: Periods | None,
+) -> tuple[Results, pd.DataFrame]:
     texts = dataset.texts()
     announce("Predicting")
     # Torch loads only now: files of predictions need none.
     from softnn.api.classifier import load
     from softnn.evaluation.assess import assess
-    from softnn.evaluation.holdout import beside_baselines
-    from softnn.models.options import UNSUPERVISED
+    from softnn.evaluation.holdout import beside_baselines, fit_baselines
+    from softnn.evaluation.story import tell
+    from softnn.models.options import needs_labels
     from softnn.text.corpus import Corpus
 
     model = load(checkpoint, device=config["device"])
     corpus = Corpus.from_texts(texts, model.fitted_.language)
+    targets = targets.without(model.fitted_.no_topic)
     known = set(map(label_key, model.classes_))
     new = (
         []
-        if model.model in UNSUPERVISED
+        if not needs_labels(model.model) and known.isdisjoint(map(label_key, targets.classes))
         else [n for n in targets.used().classes if label_key(n) not in known]
     )
-    if len(new) == len(targets.used().classes):
+    if new and len(new) == len(targets.used().classes):
         raise InputError(
             f"The model knows none of the labels of {dataset.name} ({listing(new, 5)}). "
             f"Its own are: {listing(model.classes_, 5)}. Name the right column with data.label=."
         )
     found = assess(
         beside_baselines(
-            model.model, model.annotate, corpus, targets, supervised=False, seed=config["seed"]
+            model.model, model.annotate, fit_baselines(corpus, targets, False, config["seed"])
         ),
         corpus,
         targets,
@@ -120,5 +143,9 @@ def _score_checkpoint(
         found.notes.append(
             f"The model does not know these labels, so it gets them wrong: {listing(new, 6)}."
         )
-    title = f"model={model.model} from {checkpoint.name} against {dataset.name}"
-    return Results(title, found.notes, model.annotate(corpus), found.scores)
+    reading = model.read(corpus)
+    answers = model.annotate(reading)
+    story = tell(model.fitted_, reading, answers, None, periods)
+    return Results(
+        dataset.name, found.notes, story, found, f"model={model.model} from {checkpoint.name}"
+    ), answers

@@ -6,7 +6,7 @@ from softnn.data.labels import share_columns
 from softnn.data.write import write_table
 from softnn.references.generate import check_reference_options, generate_references
 from softnn.runs.config import Config
-from softnn.runs.inputs import data_paths, read_dataset
+from softnn.runs.inputs import data_paths, read_dataset, repeats_note
 from softnn.runs.output import output_file
 
 
@@ -35,4 +35,5 @@ def run(config: Config) -> str:
     announce("Writing")
     write_table(references, out)
     n_topics = len(share_columns(references.columns))
-    return f"{len(references):,} references over {n_topics} topics.\n\nWrote {out}"
+    made = f"{len(references):,} references over {n_topics} topics."
+    return "\n\n".join([made, *repeats_note(dataset.n_repeats), f"Wrote {out}"])

@@ -3,24 +3,30 @@
 import json
 import math
 import os
+import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from softnn.core.errors import InputError, listing
+from softnn.data.documents import write_mapping
+from softnn.data.read import SUFFIXES, as_paths
 from softnn.data.write import check_format
 from softnn.runs.config import Config
 
 CONFIG, METRICS, REPORT = "config.yaml", "metrics.json", "report.html"
 MODEL, SHARES, TOPICS, DESCRIPTIONS = "model", "shares.csv", "topics.csv", "descriptions.yaml"
 SWEEP, STUDY, BOX_PLOT, SCREE_PLOT = "sweep.csv", "study.csv", "box.png", "scree.png"
+REVIEW, DICTIONARIES, RELATIONS = "review.xlsx", "dictionaries.yaml", "relations.csv"
+MARKEMES, PAIRS, ACCURACY_PLOT = "markemes.csv", "pairs.csv", "accuracy.png"
+_EDITABLE = (REVIEW, DESCRIPTIONS, DICTIONARIES)  # a person's changes to these are never replaced
 _OWN_NAMES = {
-    *(CONFIG, METRICS, REPORT, SHARES, TOPICS, DESCRIPTIONS, SWEEP, STUDY, BOX_PLOT, SCREE_PLOT),
-    *("model.json", "weights.safetensors", ".DS_Store"),
+    *(CONFIG, METRICS, REPORT, SHARES, TOPICS, SWEEP, STUDY, BOX_PLOT, SCREE_PLOT, *_EDITABLE),
+    *(RELATIONS, MARKEMES, PAIRS, ACCURACY_PLOT, "model.json", "weights.safetensors"),
+    *("encoder", ".launcher", ".DS_Store"),
 }
 
 
@@ -69,14 +75,72 @@ def _foreign_files(folder: Path) -> list[str]:
             foreign += [f"{path.name}/{name}" for name in _foreign_files(path)]
         elif path.name not in _OWN_NAMES and not path.name.endswith(".partial"):
             foreign.append(path.name)
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        written = json.loads((folder / METRICS).read_bytes())["checksums"]
+        foreign += [
+            f"your changes to {name}"
+            for name, now in _checksums(folder).items()
+            if written.get(name) != now
+        ]
     return foreign
 
 
-def _check_place(out: Path, inputs: Iterable[Path]) -> None:
+def _checksums(folder: Path) -> dict[str, int]:
+    return {
+        name: zlib.crc32((folder / name).read_bytes())
+        for name in _EDITABLE
+        if (folder / name).is_file()
+    }
+
+
+def output_tables(
+    config: Config, paths: list[Path], checkpoint: Path
+) -> tuple[Path, list[Path] | None]:
+    """One table; or for several files, a folder with the name of a table for each."""
+    out = Path(config["out"] or SHARES).expanduser()
+    is_one = len(paths) == 1 and [paths[0]] == as_paths(config["data"]["path"])
+    if out.suffix.lower() in SUFFIXES or is_one or out.suffix[1:].isalpha():
+        return output_file(config, SHARES, [checkpoint, *paths]), None
+    _check_place(out, [checkpoint, *paths])
+    root = os.path.commonpath([path.absolute().parent for path in paths])
+    names = [path.absolute().relative_to(root) for path in paths]
+    names = [
+        name if name.suffix.lower() in SUFFIXES else name.with_name(f"{name.name}.csv")
+        for name in names
+    ]
+    if out.is_file() or Path.cwd().is_relative_to(out.resolve()):
+        raise InputError(f"out={out} is a file, or holds the working folder. Name a new folder.")
+    if any(
+        out.resolve().is_relative_to(given.resolve()) for given in as_paths(config["data"]["path"])
+    ):
+        raise InputError(
+            f"out={out} lies inside the input, and would be read with it. Name another."
+        )
+    if found := {path.relative_to(out) for path in out.rglob("*") if path.is_file()}:
+        if others := sorted(found - {*names, Path(".DS_Store")}):
+            raise InputError(
+                f"{out} holds other files ({listing(others, 3)}), so it is never replaced. "
+                "Name another folder with out=, or move them."
+            )
+        _check_overwrite(out, config)
+    return out, names
+
+
+def output_page(config: Config, inputs: Iterable[Path], out: Path) -> Path:
+    page = Path(config["report"]["path"]).expanduser()
+    if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
+        raise InputError(f"report.path={page} must name a page, such as report.path=report.html")
+    _check_place(page, [*inputs, out], "report.path")
+    if page.exists():
+        _check_overwrite(page, config, "report.path")
+    return page
+
+
+def _check_place(out: Path, inputs: Iterable[Path], option: str = "out") -> None:
     for path in inputs:
         is_same = out.exists() and path.exists() and out.samefile(path)
         if is_same or path.resolve().is_relative_to(out.resolve()):
-            raise InputError(f"out={out} would replace the input {path}. Name another with out=.")
+            raise InputError(f"{option}={out} would replace the input {path}. Name another.")
     parent = (
         next(folder for folder in out.resolve().parents if folder.exists())
         if out.resolve().parents
@@ -84,27 +148,27 @@ def _check_place(out: Path, inputs: Iterable[Path]) -> None:
     )
     if not (parent.is_dir() and os.access(parent, os.W_OK)):
         raise InputError(
-            f"out={out} cannot be written, as {parent} is no writable folder. Name another."
+            f"{option}={out} cannot be written, as {parent} is no writable folder. Name another."
         )
 
 
-def _check_overwrite(out: Path, config: Config) -> None:
+def _check_overwrite(out: Path, config: Config, option: str = "out") -> None:
     if not config["overwrite"]:
         raise InputError(
-            f"{out} exists. Name another with out=, or replace it with overwrite=true."
+            f"{out} exists. Name another with {option}=, or replace it with overwrite=true."
         )
 
 
 def write_record(folder: Path, config: Config, metrics: dict[str, Any], page: str) -> None:
     """The files that every run folder has."""
-    write_yaml(folder / CONFIG, config)
-    (folder / REPORT).write_text(page, encoding="utf-8", errors="replace")
+    write_mapping(folder / CONFIG, config)
+    write_page(folder / REPORT, page)
+    metrics = metrics | {"checksums": _checksums(folder)}
     (folder / METRICS).write_text(json.dumps(_finite(metrics), indent=1), encoding="utf-8")
 
 
-def write_yaml(path: Path, values: dict[str, Any]) -> None:
-    text = yaml.safe_dump(values, allow_unicode=True, sort_keys=False, width=1000)
-    path.write_text(text, encoding="utf-8")
+def write_page(path: Path, page: str) -> None:
+    path.write_text(page, encoding="utf-8", errors="replace", newline="")
 
 
 def _finite(value: Any) -> Any:

@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 from softnn.core.errors import InputError
 
 # Users' own words stand in these. Hydra's grammar would break on spaces, brackets and accents.
-_LIST_KEYS = {"data.path", "predictions", "labels"}
+_LIST_KEYS = {"data.path", "predictions", "labels", "data.no_topic", "data.corrections"}
 _TEXT_KEYS = _LIST_KEYS | {
     "checkpoint",
     "out",
@@ -20,10 +20,22 @@ _TEXT_KEYS = _LIST_KEYS | {
     "data.label",
     "data.label_separator",
     "data.split",
+    "data.id",
+    "cluster.address",
+    "embedding.corpus",
+    "embedding.name",
+    "embedding.path",
+    "embedding.patterns",
+    "embedding.text",
+    "model.descriptions",
+    "model.dictionaries",
+    "report.by",
+    "report.date_format",
+    "report.path",
     "topics.reference",
     "topics.reference_text",
 }
-_NEVER_SWEPT = {"out", "data.label_separator"}
+_NEVER_SWEPT = {"out", "data.label_separator", "report.date_format"}
 _SWEEP_COMMA = re.compile(r",(?! )(?![^\[]*\])")  # not "Name, first", nor inside a list
 MOST_JOBS = 1000
 
@@ -83,10 +95,10 @@ def _quoted(key: str, value: str) -> str:
     if key in _LIST_KEYS and value[0] + value[-1] == "[]" and not _exists(value):
         quote = "'" if re.search(r"[\[,] *'", value) else '"'
         items = next(csv.reader([value[1:-1]], quotechar=quote, skipinitialspace=True))
-        return f"[{','.join(map(_literal, items))}]"
-    return _literal(_unquoted(value))
+        return f"[{','.join(map(literal, items))}]"
+    return literal(_unquoted(value))
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     inert = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)  # or OmegaConf would interpolate it
     return QuotedString(inert, Quote.single).with_quotes()

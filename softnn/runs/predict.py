@@ -1,30 +1,129 @@
-"""`predict`: a row of shares for each row of a table."""
+"""`predict`: a row of shares for each row of a table, or for each sentence."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from softnn.core.progress import announce
-from softnn.data.dataset import with_answers
-from softnn.data.write import write_table
-from softnn.models.checkpoint import read_columns
+from softnn.core.atomic import atomic_file
+from softnn.core.errors import InputError, check_choice
+from softnn.core.extras import require_extra
+from softnn.data.columns import require_column
+from softnn.data.dataset import Columns, Dataset
+from softnn.data.read import join_chunks
+from softnn.data.sources import Source
+from softnn.evaluation.sampling import sample_rows
+from softnn.models.checkpoint import find_checkpoint, read_columns
+from softnn.report.options import check_report_options
+from softnn.runs import output
 from softnn.runs.config import Config
-from softnn.runs.inputs import data_paths, read_dataset, required
-from softnn.runs.output import SHARES, output_file
-from softnn.runs.summary import answers_summary
+from softnn.runs.inputs import data_paths, open_data, read_periods, repeats_note, required
+
+if TYPE_CHECKING:
+    from softnn.api.classifier import SoftClassifier
+    from softnn.evaluation.totals import Tally
 
 
 def run(config: Config) -> str:
     checkpoint = Path(required(config["checkpoint"], "checkpoint", "outputs/feedback")).expanduser()
     required(config["data"]["path"], "data.path", "new.csv")
-    out = output_file(config, SHARES, [checkpoint, *data_paths(config["data"])])
-    dataset = read_dataset(config["data"], read_columns(checkpoint))
-    texts = dataset.texts()
-
-    announce("Predicting")
-    from softnn.api.classifier import load  # only now, so that bad input is reported at once
-
-    answers = load(checkpoint, device=config["device"]).annotate(
-        texts, subtopics=config["subtopics"]
+    report, address, paths = (
+        config["report"],
+        config["cluster"]["address"],
+        data_paths(config["data"]),
     )
-    announce("Writing")
-    write_table(with_answers(dataset.table, answers), out)
-    return f"{answers_summary(answers)}\n\nWrote {out}"
+    _check(config)
+    out, names = output.output_tables(config, paths, checkpoint)
+    if address and names is None and out.suffix.lower() == ".xlsx":
+        raise InputError(
+            "A cluster cannot write one workbook. Name a .csv, a .parquet or a folder."
+        )
+    page = report["path"] and output.output_page(config, [checkpoint, *paths], out)
+    sources, columns = open_data(config["data"], read_columns(checkpoint))
+    header = Dataset.header(sources, columns)
+    text = str(header.texts().name)
+    by = (
+        []
+        if report["by"] is None
+        else [require_column(header.table, report["by"], "report.by", header.name)]
+    )
+    if by:  # ambiguous dates must be reported before the work
+        cells = (
+            chunk[by].astype(object).drop_duplicates()
+            for source in sources
+            for chunk in source.chunks()
+        )
+        read_periods(report, replace(header, table=join_chunks(cells)))
+
+    # These load only now, so that bad input is reported at once.
+    from softnn.api.classifier import load
+    from softnn.runs.parts import score_in_parts
+    from softnn.runs.scoring import Scoring
+    from softnn.runs.summary import totals_summary
+
+    model, checkpoint = load(checkpoint, device=config["device"]), find_checkpoint(checkpoint)
+    scoring = Scoring(text, config["unit"], config["subtopics"], len(sources) > 1)
+    notes = repeats_note(sum(len(source.dropped) for source in sources))
+    if names is None and not address and (len(sources) == 1 or out.suffix.lower() == ".xlsx"):
+        tally = scoring.write(model, sources, out)
+    else:
+        score: Any = lambda parts: [part.score(model) for part in parts]  # noqa: E731
+        if address:
+            from softnn.runs.cluster import score_on_cluster
+
+            score = partial(score_on_cluster, address, checkpoint, config["device"])
+        sources = [replace(source, path=source.path.resolve()) for source in sources]
+        tally, n_kept = score_in_parts(scoring, sources, checkpoint, out, names, score)
+        notes += [f"{n_kept:,} files were already finished by an earlier job."] if n_kept else []
+    if page:
+        _write_report(
+            config, model, _sampled(sources, columns, [text, *by], tally), tally, notes, page
+        )
+    totals = totals_summary(
+        tally.statuses, tally.totals(model.fitted_.classes, model.fitted_.confusion)
+    )
+    return "\n\n".join([totals, *notes, f"Wrote {out}{f' and {page}' if page else ''}"])
+
+
+def _check(config: Config) -> None:
+    report = config["report"]
+    check_choice("unit", config["unit"], ("document", "sentence"))
+    check_report_options(report["texts"], report["period"])
+    if report["by"] is not None and report["path"] is None:
+        raise InputError("report.by needs a report to go in. Add report.path=report.html")
+    if config["unit"] == "sentence" and config["subtopics"]:
+        raise InputError("Sub-topics are given to whole texts. Leave out subtopics or unit.")
+    if config["cluster"]["address"]:
+        require_extra("cluster", "cluster.address")
+
+
+def _sampled(sources: list[Source], columns: Columns, wanted: list[str], tally: "Tally") -> Dataset:
+    """The rows that the report reads, indexed by their places in the output."""
+    rows, first, parts = sample_rows(tally.statuses.total()), 0, []
+    for chunk in (chunk for source in sources for chunk in source.chunks()):
+        start, stop = rows.searchsorted([first, first + len(chunk)])
+        parts.append(chunk[list(dict.fromkeys(wanted))].iloc[rows[start:stop] - first])
+        first += len(chunk)
+    return replace(Dataset.header(sources, columns), table=join_chunks(parts).set_axis(rows))
+
+
+def _write_report(
+    config: Config,
+    model: "SoftClassifier",
+    dataset: Dataset,
+    tally: "Tally",
+    notes: list[str],
+    path: Path,
+) -> None:
+    from softnn.evaluation.story import tell
+    from softnn.report.page import run_page
+    from softnn.report.results import Results
+
+    reading = model.read(dataset.texts())
+    answers = model.annotate(reading).set_axis(dataset.table.index)
+    story = tell(model.fitted_, reading, answers, None, read_periods(config["report"], dataset))
+    page = run_page(
+        Results(dataset.name, notes, replace(story, tally=tally)), config["report"]["texts"]
+    )
+    with atomic_file(path) as scratch:
+        output.write_page(scratch, page)

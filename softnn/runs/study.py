@@ -1,19 +1,22 @@
-"""`experiment=soft_study`: the study's folder."""
+"""`experiment=soft_study` and `experiment=markemes`: the folders of the papers' studies."""
 
 from base64 import b64encode
 from pathlib import Path
 
 from softnn.core.atomic import atomic_folder
-from softnn.core.errors import InputError, check_count
+from softnn.core.errors import InputError, check_count, listing
 from softnn.data.dataset import Dataset
+from softnn.data.labels import label_key
 from softnn.data.write import write_table
 from softnn.evaluation.study import run_study
-from softnn.report.page import render
-from softnn.report.study_plots import box_plot, scree_plot
+from softnn.evaluation.vocabularies import compare_vocabularies
+from softnn.models.options import MarkemeOptions
+from softnn.report.rendering import render
+from softnn.report.study_plots import accuracy_plot, box_plot, scree_plot
 from softnn.runs import output
-from softnn.runs.config import Config
+from softnn.runs.config import Config, options_of
 from softnn.runs.terminal import as_text
-from softnn.text.corpus import as_strings
+from softnn.text.corpus import Corpus, as_strings
 
 
 def write_study(config: Config, dataset: Dataset, out: Path) -> tuple[str, dict[str, float]]:
@@ -43,3 +46,41 @@ def write_study(config: Config, dataset: Dataset, out: Path) -> tuple[str, dict[
         output.write_record(folder, config, metrics, page)
     means = study.errors.groupby("method", sort=False)["error"].mean().to_dict()
     return f"{title}. Mean absolute error:\n\n{as_text(summary)}\n\n{as_text(tests)}", means
+
+
+def write_markemes(config: Config, dataset: Dataset, out: Path) -> tuple[str, dict[str, float]]:
+    if "sizes" not in config.get("study", {}) or config["model"]["name"] != "markemes":
+        raise InputError("The study has options of its own. Run it as experiment=markemes.")
+    topics, sizes, folds = (config["study"][key] for key in ("topics", "sizes", "folds"))
+    sizes = sizes if isinstance(sizes, list) and sizes else [sizes]
+    for size in sizes:
+        check_count("study.sizes", size)
+    check_count("study.folds", folds, least=2, most=20)
+    targets = dataset.required_targets("")
+    if topics is not None:
+        wanted = set(map(label_key, topics if isinstance(topics, list) else [topics]))
+        if not wanted <= set(map(label_key, targets.classes)):
+            raise InputError(
+                f"study.topics must be among the labels ({listing(targets.classes)}), or null."
+            )
+        targets = targets.without(
+            [name for name in targets.classes if label_key(name) not in wanted]
+        )
+    corpus = Corpus.from_texts(dataset.texts()[targets.labelled], config["data"]["language"])
+    options = MarkemeOptions(**options_of(config["model"]))
+    found = compare_vocabularies(
+        corpus, targets.take(targets.labelled), options, sizes, folds, config["seed"]
+    )
+    table = found.pivot_table("accuracy", "size", "method", sort=False).reset_index()
+    plot, title = (
+        accuracy_plot(found),
+        f"Markemes: {len(corpus):,} texts of {len(targets.classes)} classes",
+    )
+    page = render("markemes.html", title=title, table=table, plot=b64encode(plot).decode())
+    with atomic_folder(out) as folder:
+        write_table(found, folder / output.STUDY)
+        (folder / output.ACCURACY_PLOT).write_bytes(plot)
+        output.write_record(folder, config, {"accuracy": found.to_dict("records")}, page)
+    return f"{title}. Accuracy:\n\n{as_text(table)}", found.groupby("method")[
+        "accuracy"
+    ].max().to_dict()

@@ -1,45 +1,75 @@
 """What a run tells the terminal and `metrics.json`."""
 
+from collections import Counter
 from typing import Any
 
 import pandas as pd
 
 from softnn.report import tables
-from softnn.report.page import Results
+from softnn.report.results import Results
 from softnn.runs.terminal import as_text
 
 _MOST_TOPICS_SHOWN = 10
 
 
 def summary_of(results: Results) -> str:
-    parts = [results.title]
-    if results.answers is not None:
-        parts.append(answers_summary(results.answers))
-    if results.scores:
-        parts.append(as_text(tables.score_table(results.scores)))
+    parts, story, found = (
+        [": ".join(filter(None, [results.title, results.subtitle]))],
+        results.story,
+        results.assessment,
+    )
+    if story:
+        parts.append(totals_summary(story.tally.statuses, story.totals))
+    if found.scores:
+        parts.append(as_text(tables.score_table(found.scores)))
+    if found.topics_f1:
+        parts.append(tables.topics_line(found.topics_f1))
+    if (
+        story
+        and (curve := tables.held_out_curve(story.fitted)) is not None
+        and story.fitted.thresholds.is_chosen
+    ):
+        parts += [as_text(tables.coverage_table(curve)), tables.coverage_line(story.fitted)]
     if results.topic_quality and results.topic_quality["n_topics"]:
         parts.append(tables.coherence_line(results.topic_quality, results.reference))
     return "\n\n".join(filter(None, [*parts, "\n".join(results.notes)]))
 
 
-def answers_summary(answers: pd.DataFrame) -> str:
-    totals = tables.topic_totals(answers)
-    lines = [tables.status_line(answers)]
+def totals_summary(statuses: Counter[str], totals: pd.DataFrame) -> str:
+    lines = [tables.status_line(statuses)]
     if totals["share"].any():
-        lines += [f"{share:6.1%}  {topic}" for topic, share in totals.values[:_MOST_TOPICS_SHOWN]]
-        if len(totals) > _MOST_TOPICS_SHOWN:
-            rest = totals["share"][_MOST_TOPICS_SHOWN:]
-            lines.append(f"{rest.sum():6.1%}  {len(rest)} other topics")
+        shown, rest = totals[:_MOST_TOPICS_SHOWN], totals["share"][_MOST_TOPICS_SHOWN:]
+        lines += [
+            f"{row.share:6.1%} ±{50 * (row.high - row.low):<4.1f} {row.topic}"
+            for row in shown.itertuples()
+        ]
+        lines += [f"{rest.sum():6.1%}       {len(rest)} other topics"] if len(rest) else []
     return "\n".join(lines)
 
 
 def metrics_of(results: Results) -> dict[str, Any]:
+    story, found = results.story, results.assessment
     metrics: dict[str, Any] = {
-        "scores": {kind: table.to_dict("index") for kind, table in results.scores.items()},
+        "scores": {kind: table.to_dict("index") for kind, table in found.scores.items()},
         "notes": results.notes,
     }
-    if results.answers is not None:
-        metrics["rows"] = results.answers["status"].value_counts().to_dict()
+    if found.topics_f1:
+        metrics["several_labels"] = found.topics_f1
+    if story:
+        from softnn.report import changes
+
+        metrics |= {"rows": dict(story.tally.statuses), "totals": story.totals.to_dict("records")}
+        if (curve := tables.held_out_curve(story.fitted)) is not None:
+            metrics["uncertain"] = {
+                "threshold": story.fitted.thresholds.confidence,
+                "curve": tables.coverage_table(curve).to_dict("records"),
+            }
+        if story.trends:
+            metrics |= {
+                "changes": changes.change_views(story, None),
+                "too_few": changes.thin_periods(story),
+            }
+        metrics["new"] = changes.news_views(story, None)
     if results.topic_quality:
         metrics["topics"] = {**results.topic_quality, "reference": results.reference}
     return metrics

@@ -1,7 +1,9 @@
 """What each character means to the tokeniser."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
-import regex
 
 from softnn.core.arrays import Array
 
@@ -26,25 +28,38 @@ _KINDS = [
     (SYMBOL, r"[\p{Sc}%]"),
     (OTHER, r"(?s:.)"),
 ]
-_PATTERN = regex.compile("|".join(f"({pattern})" for _, pattern in _KINDS), regex.V1)
 
 # Filled as characters are met: classifying all of Unicode would take seconds.
 _kinds = np.zeros(0x110000, np.uint8)
 _lower = np.zeros(0x110000, np.uint32)
 
 
+@cache
+def _pattern() -> Any:
+    import regex
+
+    return regex.compile("|".join(f"({pattern})" for _, pattern in _KINDS), regex.V1)
+
+
 def _learn(codes: Array) -> None:
     for code in codes.tolist():
         _lower[code] = ord(chr(code).lower()[0])
-        _kinds[code] = _KINDS[_PATTERN.match(chr(code)).lastindex - 1][0]
+        _kinds[code] = _KINDS[_pattern().match(chr(code)).lastindex - 1][0]
 
 
-_learn(np.arange(128))
+_lower[:128] = [ord(chr(code).lower()) for code in range(128)]
+
+
+def code_points(text: str) -> tuple[Array, Array]:
+    """With a table from code point to lower case."""
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    if not text.isascii():
+        _learn(np.unique(codes[_kinds[codes] == 0]))
+    return codes, _lower
 
 
 def encode(text: str) -> tuple[Array, Array, Array]:
     """The code points of `text`, and tables from code point to kind and to lower case."""
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    if not text.isascii():
-        _learn(np.unique(codes[_kinds[codes] == 0]))
-    return codes, _kinds, _lower
+    _learn(np.flatnonzero(_kinds[:128] == 0))
+    codes, lower = code_points(text)
+    return codes, _kinds, lower

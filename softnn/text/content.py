@@ -9,7 +9,7 @@ import regex
 from scipy import sparse
 
 from softnn.core.arrays import Array, offsets_of
-from softnn.text.corpus import Corpus, count_matrix
+from softnn.text.corpus import Corpus, count_matrix, once_for_a_corpus
 from softnn.text.language import stems, stop_words
 from softnn.text.words import hash_words
 
@@ -27,22 +27,12 @@ class ContentWords:
 
     @classmethod
     def of(cls, corpus: Corpus, stemmer: str | None = None) -> Self:
-        stops, vocabulary = stop_words(corpus.language), corpus.vocabulary
-        kept = [
-            place
-            for place, word in enumerate(vocabulary)
-            if word not in stops and _READABLE.fullmatch(word)
-        ]
-        hashes = hash_words(
-            stems([vocabulary[place] for place in kept], stemmer or corpus.language)
-        )
-        word_terms = np.full(len(vocabulary), -1, np.int32)
-        term_hashes, word_terms[kept] = np.unique(hashes, return_inverse=True)
-        return cls(corpus, word_terms, term_hashes)
+        return cls(corpus, *(_terms(corpus, stemmer) if stemmer else _usual_terms(corpus)))
 
-    def as_terms(self, counts: sparse.csr_array, term_hashes: Array) -> sparse.csr_array:
+    def as_terms(self, counts: sparse.csr_array, term_hashes: Array | pd.Index) -> sparse.csr_array:
         """`counts` with the columns of a fitted model, which knows its terms by their hashes."""
-        columns = pd.Index(term_hashes).get_indexer(self.term_hashes)[counts.indices]
+        index = term_hashes if isinstance(term_hashes, pd.Index) else pd.Index(term_hashes)
+        columns = index.get_indexer(self.term_hashes)[counts.indices]
         known = columns >= 0
         return sparse.csr_array(
             (counts.data[known], columns[known], offsets_of(known)[counts.indptr]),
@@ -62,3 +52,21 @@ class ContentWords:
         commonest = np.full(len(self.term_hashes), -1)
         commonest[terms] = words[firsts]
         return commonest
+
+
+def _terms(corpus: Corpus, stemmer: str) -> tuple[Array, Array]:
+    stops, vocabulary = stop_words(corpus.language), corpus.vocabulary
+    kept = [
+        place
+        for place, word in enumerate(vocabulary)
+        if word not in stops and _READABLE.fullmatch(word)
+    ]
+    hashes = hash_words(stems([vocabulary[place] for place in kept], stemmer))
+    word_terms = np.full(len(vocabulary), -1, np.int32)
+    term_hashes, word_terms[kept] = np.unique(hashes, return_inverse=True)
+    return word_terms, term_hashes
+
+
+@once_for_a_corpus
+def _usual_terms(corpus: Corpus) -> tuple[Array, Array]:
+    return _terms(corpus, corpus.language)

@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
-from softnn.text.corpus import Corpus
+from softnn.text.corpus import Corpus, once_for_a_corpus
 
 _SHINGLE = 3  # words
 _N_HASHES = 64
@@ -46,6 +46,11 @@ def _signatures(word_hashes: Array, tokens: Array, offsets: Array, multipliers: 
     return signatures
 
 
+def text_prints(corpus: Corpus) -> Array:
+    return fingerprints(corpus.word_hashes, corpus.tokens, corpus.doc_token_offsets)
+
+
+@once_for_a_corpus
 def copy_groups(corpus: Corpus) -> Array:
     """Number the documents from 0, so that copies and near-copies share a number."""
     n_docs = len(corpus)

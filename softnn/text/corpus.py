@@ -1,9 +1,9 @@
 """Texts, cut once into sentences and words."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from softnn.core.errors import InputError
 from softnn.text.language import resolve_language
 from softnn.text.tokenise import tokenise
 
+Found = TypeVar("Found")
 LONGEST_TEXT = 50_000_000  # characters
 
 
@@ -118,6 +119,24 @@ class Corpus:
             continues=self.continues[sentences],
         )
 
+    def extended(self, more: "Corpus") -> "Corpus":
+        """With further texts at the end. Their new words follow the vocabulary."""
+        places = pd.Index(self.word_hashes).get_indexer(more.word_hashes).astype(np.int32)
+        new = np.flatnonzero(places < 0)
+        places[new] = len(self.vocabulary) + np.arange(len(new))
+        return Corpus(
+            self.texts + more.texts,
+            self.language,
+            self.vocabulary + [more.vocabulary[word] for word in new.tolist()],
+            np.concatenate([self.word_hashes, more.word_hashes[new]]),
+            np.concatenate([self.tokens, places[more.tokens]]),
+            np.concatenate([self.token_offsets, more.token_offsets[1:] + len(self.tokens)]),
+            np.concatenate([self.sentence_offsets, more.sentence_offsets[1:] + self.n_sentences]),
+            np.concatenate([self.spans, more.spans]),
+            np.concatenate([self.word_counts, more.word_counts]),
+            np.concatenate([self.continues, more.continues]),
+        )
+
     def counts(self) -> sparse.csr_array:
         """How often each word stands in each document: float32 of shape (n_docs, n_words)."""
         return count_matrix(self.tokens, self.doc_token_offsets, len(self.vocabulary))
@@ -132,6 +151,18 @@ class Corpus:
 
 
 Texts = Iterable[Any] | Corpus
+
+
+def once_for_a_corpus(function: Callable[[Corpus], Found]) -> Callable[[Corpus], Found]:
+    """Keep the result on the corpus, as several stages of a run ask for it."""
+
+    @wraps(function)
+    def remembered(corpus: Corpus) -> Found:
+        if function.__name__ not in corpus.__dict__:
+            corpus.__dict__[function.__name__] = function(corpus)
+        return corpus.__dict__[function.__name__]
+
+    return remembered
 
 
 def count_matrix(ids: Array, offsets: Array, n_columns: int) -> sparse.csr_array:

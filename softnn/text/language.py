@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-import sentencex
-import Stemmer
-
 from softnn.core.errors import InputError
+
+NO_LANGUAGE = "zz"  # for tokens that are no words
 
 # What the apostrophe leaves of "don't" and "we've", and filler that scikit-learn does not list.
 _ENGLISH_FILLER = (
@@ -52,6 +51,8 @@ def is_abbreviation(word: str, language: str) -> bool:
         return len(word) <= 2 and language in _ORDINALS_END_IN_A_DOT
     if len(word) == 1:
         return word.isascii()
+    import sentencex
+
     return len(sentencex.segment(language, f"So {word}. Xeno so")) == 1
 
 
@@ -69,6 +70,10 @@ def stop_words(language: str) -> frozenset[str]:
 
 def stems(words: list[str], language: str) -> list[str]:
     """Snowball stems, or the words themselves in a language that has no stemmer."""
+    if language == NO_LANGUAGE:
+        return words
+    import Stemmer
+
     try:
         stemmer = Stemmer.Stemmer(language, 0)  # not shared: a stemmer is not thread-safe
     except KeyError:

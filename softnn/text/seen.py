@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softnn.core.arrays import Array
-from softnn.text.copies import fingerprints
+from softnn.text.copies import fingerprints, text_prints
 from softnn.text.corpus import Corpus
 
 _LEAST_TOKENS = 4
@@ -35,8 +35,6 @@ class SeenTexts:
 
 
 def _prints(corpus: Corpus) -> tuple[Array, Array]:
-    hashes, tokens = corpus.word_hashes, corpus.tokens
-    return (
-        fingerprints(hashes, tokens, corpus.doc_token_offsets),
-        fingerprints(hashes, tokens, corpus.token_offsets),
+    return text_prints(corpus), fingerprints(
+        corpus.word_hashes, corpus.tokens, corpus.token_offsets
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from softnn.core.arrays import Array, offsets_of
 from softnn.core.jit import kernel
-from softnn.text.characters import KATAKANA, LETTER, MARK, SYMBOL, UNSPACED, encode
+from softnn.text.characters import KATAKANA, LETTER, MARK, SYMBOL, UNSPACED, code_points
 
 _FNV_START = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
@@ -80,7 +80,7 @@ def spell(codes: Array, lower: Array, starts: Array, ends: Array) -> Array:
 
 
 def hash_words(words: list[str]) -> Array:
-    codes, _, lower = encode("".join(words))
+    codes, lower = code_points("".join(words))
     offsets = offsets_of(np.fromiter(map(len, words), np.int64, len(words))).astype(np.int32)
     return hash_spans(codes, lower, offsets[:-1], offsets[1:])
 
@@ -104,7 +104,7 @@ def _hash_pieces(codes: Array, offsets: Array, hashes: Array) -> None:
 
 def hash_pieces(words: list[str]) -> tuple[Array, Array]:
     """Hashes of each word's runs of a few characters, its two edges included, with offsets."""
-    codes, _, _ = encode(" ".join(["", *words, ""]))
+    codes, _ = code_points(" ".join(["", *words, ""]))
     lengths = np.diff(np.flatnonzero(codes == 32))[: len(words)] + 1
     offsets = offsets_of(np.clip(lengths - _PIECE + 1, 1, _MOST_PIECES))
     hashes = np.empty(offsets[-1], np.uint64)

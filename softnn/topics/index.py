@@ -1,6 +1,5 @@
 """An inverted index of a reference corpus: where each word stands, by paragraph or by window."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,7 +12,7 @@ import numpy as np
 
 from softnn.core.arrays import Array, offsets_of
 from softnn.core.atomic import atomic_folder
-from softnn.core.cache import cache_folder
+from softnn.core.cache import cache_folder, digest, stamp
 from softnn.core.errors import InputError, check_count
 from softnn.core.jit import kernel
 from softnn.core.progress import track
@@ -61,9 +60,8 @@ class ReferenceIndex:
         """Read a table's column in a stream. The index is cached until the file changes."""
         path = Path(path).expanduser()
         check_readable(path)
-        stamps = [(str(p.resolve()), p.stat().st_size, p.stat().st_mtime_ns) for p in _files(path)]
-        key = repr((_CACHE_VERSION, stamps, text, window, min_words)).encode(errors="replace")
-        folder = cache_folder() / "references" / hashlib.sha256(key).hexdigest()[:32]
+        key = digest(_CACHE_VERSION, stamp(path), text, window, min_words)
+        folder = cache_folder() / "references" / key
         with suppress(OSError, ValueError, EOFError):  # not cached yet, or damaged
             return cls(_load(folder), window)
 
@@ -78,10 +76,6 @@ class ReferenceIndex:
     @property
     def n_units(self) -> int:
         return sum(int(segment.n_units[0]) for segment in self.segments)
-
-
-def _files(path: Path) -> list[Path]:
-    return sorted(path.rglob("*")) if path.is_dir() else [path]
 
 
 def _save(segments: Iterable[Segment], folder: Path) -> None:

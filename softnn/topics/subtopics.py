@@ -80,12 +80,18 @@ class SubTopics:
     def assign(self, corpus: Corpus, sentence_shares: Array, wanted: Any) -> list[str | None]:
         """For each `wanted` document, the name of its sub-topic inside its largest class."""
         doc_classes = np.where(wanted, corpus.document_shares(sentence_shares).argmax(axis=1), -1)
+        return self.within(corpus, sentence_shares, doc_classes)
+
+    def within(
+        self, corpus: Corpus, sentence_shares: Array, doc_classes: Array
+    ) -> list[str | None]:
+        """The same, inside the given class of each document. -1 is none."""
         content, names = ContentWords.of(corpus), np.full(len(corpus), None, object)
         sentence_counts = content.counts(corpus.token_offsets)
         for place, found in enumerate(self.by_class):
             sentences = np.flatnonzero(doc_classes[corpus.sentence_docs] == place)
             if found.words and len(sentences):
-                weights = sentence_shares[sentences, place]
+                weights = sentence_shares[sentences, place] + np.float32(1e-6)
                 docs, counts, _ = class_counts(corpus, sentence_counts, sentences, weights)
                 splits = fold_in(content.as_terms(counts, found.term_hashes), found.word_topics)
                 known = splits.any(axis=1)
@@ -112,11 +118,11 @@ class SubTopics:
             for column in scores.T:
                 best = np.argsort(-column, kind="stable")[:500]
                 best = best[column[best] > 0]
-                typical.append(corpus.sentence_texts(sentences[_unlike(present, best, count)]))
+                typical.append(corpus.sentence_texts(sentences[unlike(present, best, count)]))
         return [[" ".join(text.split()) for text in texts] for texts in typical]
 
 
-def _unlike(present: sparse.csr_array, ranked: Array, count: int) -> list[int]:
+def unlike(present: sparse.csr_array, ranked: Array, count: int) -> list[int]:
     """The first few rows that do not repeat an earlier one."""
     chosen: dict[int, set[int]] = {}
     for row in ranked.tolist():

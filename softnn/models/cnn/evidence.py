@@ -10,7 +10,7 @@ from softnn.models.cnn.network import BLANK, classify, pack, pool_documents
 from softnn.models.linear.terms import Terms
 from softnn.models.weights import Weights
 
-_TOKENS_AT_A_TIME = 4096
+_TOKENS_AT_A_TIME = {"cpu": 4096, "cuda": 1 << 18}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +28,10 @@ class CnnEvidence:
         sentence_offsets = terms.corpus.sentence_offsets[first : stop + 1]
         offsets = terms.corpus.token_offsets[sentence_offsets[0] : sentence_offsets[-1] + 1]
         rows, offsets = self.token_rows(terms.stems[offsets[0] : offsets[-1]]), offsets - offsets[0]
+        device = self.words["vectors"].device
         parts = [
-            classify(self.weights, self.words, pack(rows, offsets, np.arange(*run)))
-            for run in batches(offsets, _TOKENS_AT_A_TIME)
+            classify(self.weights, self.words, pack(rows, offsets, np.arange(*run)).on(device))
+            for run in batches(offsets, _TOKENS_AT_A_TIME[device.type])
         ]
         scores, lengths = (torch.cat(column).cpu() for column in zip(*parts, strict=True))
         docs = torch.from_numpy(owners(sentence_offsets))

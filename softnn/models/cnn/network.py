@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import conv2d, embedding, embedding_bag, linear
 
 from softnn.core.arrays import Array, owners, take_rows
+from softnn.core.device import sent
 from softnn.models.weights import Weights, dense
 
 BLANK = 0  # the row of the word table that is all zeros; unknown words get it too
@@ -23,6 +24,9 @@ class Packed(NamedTuple):
     rows: Array  # in the word table; there is a blank before and after each sentence
     places: Array  # of the tokens, not counting the first blank
     starts: Array  # where each sentence starts in `places`
+
+    def on(self, device: torch.device) -> list[Tensor]:
+        return [sent(array, device) for array in self]
 
 
 def pack(token_rows: Array, token_offsets: Array, sentences: Array) -> Packed:
@@ -47,16 +51,15 @@ def new_weights(
 
 
 def classify(
-    weights: Weights, words: Weights, packed: Packed, kept: Array | None = None
+    weights: Weights, words: Weights, packed: list[Tensor], kept: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """Each sentence's class scores, and how much it says. `kept` is a dropout mask."""
-    device = words["vectors"].device
-    rows, places, starts = (torch.from_numpy(array).to(device) for array in packed)
+    rows, places, starts = packed
     vectors = embedding(rows, words["vectors"])
     # As an image with its channels last, neither the input nor the output has to be transposed.
     image = vectors[None, None].permute(0, 3, 1, 2)
     responses = conv2d(image, weights["filters"][:, :, None], weights["filter_bias"])[0, :, 0].T
-    strongest = embedding_bag(places, responses.contiguous(), starts, mode="max").relu()
+    strongest = embedding_bag(places, responses.float().contiguous(), starts, mode="max").relu()
 
     tokens = rows[places + 1]
     weighted_sum = partial(
@@ -70,7 +73,7 @@ def classify(
     total = weighted_sum(words["vectors"])
     features = torch.cat([strongest / 2, total / lengths], dim=1)
     if kept is not None:
-        features = features * torch.from_numpy(kept).to(device)
+        features = features * kept
     return linear(features, weights["classes"], weights["class_bias"]), lengths
 
 

@@ -11,7 +11,7 @@ from softnn.models.context.network import final_shares, revise
 from softnn.models.context.windows import Windows, from_log_feature
 from softnn.models.weights import Weights
 
-_SENTENCES_IN_A_BATCH = 2048
+_SENTENCES_IN_A_BATCH = {"cpu": 2048, "cuda": 65_536}
 
 
 class Context(NamedTuple):
@@ -29,8 +29,9 @@ def window_shares(context: Context, windows: Windows, n_classes: int) -> Array:
         found += own_part * own.numpy()
     if own_part < 1:
         offsets, every = offsets_of(windows.lengths), np.arange(len(windows.lengths))
-        for group in group_by_length(windows.lengths, every, _SENTENCES_IN_A_BATCH):
-            batch = pad(windows, offsets, group, weights["cell"].device)
+        device = weights["cell"].device
+        for group in group_by_length(windows.lengths, every, _SENTENCES_IN_A_BATCH[device.type]):
+            batch = pad(windows, offsets, group, device)
             shares = final_shares(revise(weights, batch)[-1]).transpose(1, 2).cpu().numpy()
             filled = batch.filled.cpu().numpy() > 0
             found[batch.places[filled]] += (1 - own_part) * shares[filled]

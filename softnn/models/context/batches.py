@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from softnn.core.arrays import Array
+from softnn.core.device import sent
 from softnn.models.context.windows import Windows
 
 
@@ -21,7 +22,7 @@ class Batch(NamedTuple):
     overall: Tensor  # (b, k, n_features)
     cells: Tensor  # (n_features, b, k, s)
     traits: Tensor  # (b, s, n_traits)
-    similarity: Tensor  # (b, s, s)
+    similarity: Tensor  # (b, s, n_kinds, s) of wording, and with an encoder, of meaning
 
 
 def group_by_length(lengths: Array, order: Array, sentences: int) -> list[Array]:
@@ -49,6 +50,6 @@ def pad(windows: Windows, offsets: Array, group: Array, device: torch.device) ->
         windows.overall[group],
         np.ascontiguousarray(windows.cells.take(places, axis=0).transpose(3, 0, 2, 1)),
         windows.traits.take(places, axis=0),
-        windows.similarity[places, : len(steps)],
+        windows.similarity[places, :, : len(steps)],
     )
-    return Batch(places, *(torch.from_numpy(array).to(device) for array in arrays))
+    return Batch(places, *(sent(array, device) for array in arrays))

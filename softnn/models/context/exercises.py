@@ -22,6 +22,7 @@ class Exercise(NamedTuple):
     sentence_classes: Array  # -1 where only the document's labels are known
     doc_weights: Array
     is_real: bool
+    margins: Array | None = None  # for its trial
 
 
 class _Recipe(NamedTuple):

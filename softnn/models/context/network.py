@@ -13,9 +13,9 @@ from torch.nn.functional import embedding, linear, pad, softplus
 from softnn.core.arrays import Array
 from softnn.models.context.batches import Batch
 from softnn.models.context.windows import (
-    N_CELL_FEATURES,
     N_TRAITS,
     from_log_feature,
+    n_cell_features,
     to_log_feature,
 )
 from softnn.models.weights import Weights, dense
@@ -23,27 +23,27 @@ from softnn.models.weights import Weights, dense
 _ROUNDS = 2
 _WIDTH = 16
 _GATE_WIDTH = 12
-_N_GATES = 8
-_N_CLUES = 8 + N_TRAITS
+_N_GATES = 8  # and one more for the similarity of meaning
 _N_MESSAGES = 4
 _N_POOLED = 3 * _N_MESSAGES + 4
 # The share error is lowest near the median of what is possible, which is sharper than the mean.
 _SHARPNESS = 1.5
 
 
-def new_weights(n_classes: int, rng: np.random.Generator) -> dict[str, Array]:
+def new_weights(n_classes: int, has_vectors: bool, rng: np.random.Generator) -> dict[str, Array]:
     """What is read out starts at zero, so an untrained network pools evidence and no more."""
+    n_features, n_clues = n_cell_features(has_vectors), 4 * (2 + has_vectors) + N_TRAITS
     weights = {
-        "cell": dense(N_CELL_FEATURES, _WIDTH, rng, 0.5),
-        "overall": dense(N_CELL_FEATURES + 1, _WIDTH, rng, 0.5),
+        "cell": dense(n_features, _WIDTH, rng, 0.5),
+        "overall": dense(n_features + 1, _WIDTH, rng, 0.5),
         "traits": dense(N_TRAITS, _WIDTH, rng, 0.5),
         "class": np.zeros((n_classes, _WIDTH)),
         "out": np.zeros((_N_MESSAGES - 1, _WIDTH)),
     }
     for round_ in range(_ROUNDS):
         weights |= {
-            f"{round_}.clues": dense(_N_CLUES, _GATE_WIDTH, rng),
-            f"{round_}.gates": np.zeros((_N_GATES, _GATE_WIDTH)),
+            f"{round_}.clues": dense(n_clues, _GATE_WIDTH, rng),
+            f"{round_}.gates": np.zeros((_N_GATES + has_vectors, _GATE_WIDTH)),
             f"{round_}.pooled": dense(_N_POOLED, _WIDTH, rng, 0.5),
             f"{round_}.mix": dense(_WIDTH, _WIDTH, rng, 0.5),
             f"{round_}.out": np.zeros((_N_MESSAGES - 1, _WIDTH)),
@@ -70,26 +70,30 @@ def revise(weights: Weights, batch: Batch) -> list[Tensor]:
     steps = torch.arange(batch.filled.shape[1], device=hidden.device)
     distance = (steps[:, None] - steps).abs()
     others, nearness = (distance > 0) * batch.filled[:, None], 1 / distance.clamp(min=1)
-    wording = _neighbourhood(4 * batch.similarity, others, batch.filled)
+    kinds = batch.similarity.unbind(2)
+    likeness = [_neighbourhood(4 * kind, others, batch.filled) for kind in kinds]
     rounds = [evidence]
     for round_ in range(_ROUNDS):
         chances = rounds[-1].exp()
         agreement = (chances.transpose(1, 2) @ chances * chances.shape[1] + 0.05).log()
         clues = torch.cat(
-            [_neighbourhood(agreement, others, batch.filled), wording, batch.traits], 2
+            [_neighbourhood(agreement, others, batch.filled), *likeness, batch.traits], 2
         )
         gates = linear(linear(clues, weights[f"{round_}.clues"]).relu(), weights[f"{round_}.gates"])
-        break_, base, by_agreement, by_wording, by_nearness, *trust = gates.unbind(2)
+        break_, base, by_agreement, by_wording, by_nearness, *rest = gates.unbind(2)
+        trust, by_meaning = rest[:3], rest[3:]
 
         breaks = softplus(break_ - 0.5).cumsum(1)
         same_run = (breaks[:, :, None] - breaks[:, None]).abs().neg().exp()
         same_topic = (
             (base - 1)[..., None]
             .addcmul((1 + by_agreement)[..., None], agreement)
-            .addcmul((3 + 3 * by_wording)[..., None], batch.similarity)
+            .addcmul((3 + 3 * by_wording)[..., None], kinds[0])
             .addcmul(by_nearness[..., None], nearness)
-            .sigmoid()
         )
+        for gate in by_meaning:
+            same_topic = same_topic.addcmul((4 + 4 * gate)[..., None], kinds[1] - 0.2)
+        same_topic = same_topic.sigmoid()
         messages = torch.stack([centred, chances, *out[1:]], 1)
         pooled = _pool(messages, [same_run * others, same_topic * others, others], batch.lengths)
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from softnn.core.arrays import Array, offsets_of
+from softnn.core.device import prepared, sent
 from softnn.core.progress import track
 from softnn.models.context.batches import Batch, group_by_length, pad
 from softnn.models.context.exercises import Exercise
@@ -49,8 +50,8 @@ def train_context(
     lessons: list[tuple[Exercise, Windows]],
     n_steps: int,
     rng: np.random.Generator,
-) -> None:
-    """Fit `weights` in place."""
+) -> list[float]:
+    """Fit `weights` in place. Returns the share error in each twentieth of the training."""
     device = weights["cell"].device
     windows = Windows.join([part for _, part in lessons])
     columns = zip(*(_answers(*lesson) for lesson in lessons), strict=True)
@@ -61,19 +62,26 @@ def train_context(
 
     offsets, optimiser = offsets_of(windows.lengths), Adam(weights, _RATE, n_steps, _DECAY)
     groups = islice(_groups(windows.lengths, repeats, rng), n_steps)
-    for group in track(groups, "Training the context stage", n_steps):
+
+    def prepare(group: Array) -> tuple[Batch, list[Tensor]]:
         batch = pad(windows, offsets, group, device)
-        shares, allowed, sentences = (
-            torch.from_numpy(values).to(device)
-            for values in (
-                answers.shares[group],
-                answers.allowed[group],
-                answers.sentences[batch.places],
-            )
-        )
-        optimiser.step(_loss(revise(weights, batch), batch, shares, allowed, sentences))
+        truth = answers.shares[group], answers.allowed[group], answers.sentences[batch.places]
+        return batch, [sent(values, device) for values in truth]
+
+    overlaps, sizes = [], []
+    for batch, truth in track(
+        prepared(prepare, groups, device), "Training the context stage", n_steps
+    ):
+        loss, overlap = _loss(revise(weights, batch), batch, *truth)
+        optimiser.step(loss)
+        overlaps.append(overlap)
+        sizes.append(len(batch.places))
     for tensor in weights.values():
         tensor.requires_grad_(False)
+    parts = np.arange(n_steps) * 20 // n_steps
+    return (
+        1 - np.bincount(parts, torch.stack(overlaps).tolist()) / np.bincount(parts, sizes)
+    ).tolist()
 
 
 def _groups(lengths: Array, repeats: Array, rng: np.random.Generator) -> Iterator[Array]:
@@ -86,8 +94,8 @@ def _groups(lengths: Array, repeats: Array, rng: np.random.Generator) -> Iterato
 
 def _loss(
     rounds: list[Tensor], batch: Batch, shares: Tensor, allowed: Tensor, sentences: Tensor
-) -> Tensor:
-    """The share error, and a little cross-entropy to guide each round.
+) -> tuple[Tensor, Tensor]:
+    """The share error, and a little cross-entropy to guide each round; then the shares won.
 
     For a list of labels, half of the share must be spread evenly; the rest is free among them.
     """
@@ -96,4 +104,5 @@ def _loss(
     free = ((predicted - overlap) * allowed).sum(1).clamp(max=0.5)
     guided = rounds[-1] + 0.3 * sum(rounds[:-1])
     fit = (guided * sentences.transpose(1, 2) * batch.parts[:, None]).sum()
-    return -(overlap.sum() + free.sum() + _SENTENCE_LOSS * fit) / 64
+    won = overlap.sum() + free.sum()
+    return -(won + _SENTENCE_LOSS * fit) / 64, won.detach()

@@ -14,13 +14,14 @@ from torch import Tensor
 from softnn.core.arrays import Array, offsets_of, owners
 from softnn.core.jit import kernel
 from softnn.models.context.blend import Blend
+from softnn.models.dense.evidence import CHANNELS as DENSE_CHANNELS
 from softnn.models.linear.score import CHANNELS, SVM, Scores
 from softnn.models.linear.terms import Terms
 from softnn.text.corpus import Corpus
 
 LONGEST_WINDOW, LONGEST_SECTION = 32, 64  # sentences
 MOST_CANDIDATES = 8
-N_TRAITS, N_CELL_FEATURES = 6, 2 + len(CHANNELS)
+N_TRAITS = 6
 _LEAST_LOG = -12.0
 
 Logs = TypeVar("Logs", Array, Tensor)
@@ -35,12 +36,16 @@ class Windows:
     words: Array  # (n_sentences,)
     vector_lengths: Array  # (n_sentences,)
     traits: Array  # (n_sentences, N_TRAITS) what is the same for every candidate
-    similarity: Array  # (n_sentences, LONGEST_WINDOW) cosine with each sentence of its window
+    similarity: Array  # (n_sentences, n_kinds, LONGEST_WINDOW) with each sentence of its window
 
     @classmethod
     def join(cls, parts: list["Windows"]) -> "Windows":
         names = [field.name for field in fields(cls)]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+
+
+def n_cell_features(has_vectors: bool) -> int:
+    return 2 + len(CHANNELS) + has_vectors * len(DENSE_CHANNELS)
 
 
 def to_log_feature(logs: Logs) -> Logs:
@@ -92,6 +97,10 @@ def build_windows(
     sentence_docs = np.repeat(docs, lengths)
     token_offsets = corpus.token_offsets[start : end + 1]
     similarity, known = _similarity(terms.stems, idf, token_offsets, offsets)
+    similarity = similarity[:, None]
+    if terms.vectors is not None:
+        meaning = _cosines(terms.vectors[start:end].astype(np.float32), offsets)
+        similarity = np.hstack([similarity, meaning[:, None]])
     traits = np.stack(
         [
             np.ones(len(words)),
@@ -104,9 +113,12 @@ def build_windows(
         axis=1,
         dtype=np.float32,
     )
-    every = np.arange(len(words))
-    cells = _gather(scores.sentences, logs, blend.scales, every, candidates, owners(offsets))
-    overall = _gather(scores.docs, doc_logs, blend.scales, docs, candidates, np.arange(len(docs)))
+    every, scales = (
+        np.arange(len(words)),
+        blend.scales[: n_cell_features(terms.vectors is not None) - 2],
+    )
+    cells = _gather(scores.sentences, logs, scales, every, candidates, owners(offsets))
+    overall = _gather(scores.docs, doc_logs, scales, docs, candidates, np.arange(len(docs)))
     for features in (cells, overall):
         features[..., 0] = to_log_feature(features[..., 0])
     overall = np.dstack([overall, blend.log_prior[candidates]])
@@ -117,15 +129,15 @@ def build_windows(
 def _gather(
     scores: Array, logs: Array, scales: Array, rows: Array, candidates: Array, windows: Array
 ) -> Array:
-    """Each candidate's log chance, its raw SVM score, and its lead in each linear channel."""
+    """Each candidate's log chance, its raw SVM score, and its lead in each channel of `scales`."""
     n_classes = scores.shape[2]
-    features = np.empty((len(rows), candidates.shape[1], N_CELL_FEATURES), np.float32)
+    features = np.empty((len(rows), candidates.shape[1], 2 + len(scales)), np.float32)
     for at in range(len(rows)):
         row, chosen, out = rows[at], candidates[windows[at]], features[at]
         for k in range(len(chosen)):
             out[k, 0] = max(logs[row, chosen[k]], _LEAST_LOG)
             out[k, 1] = 2 * scores[row, SVM, chosen[k]] + 1
-        for channel in range(N_CELL_FEATURES - 2):
+        for channel in range(len(scales)):
             mean = np.float32(0)
             for c in range(n_classes):
                 mean += scores[row, channel, c]
@@ -133,6 +145,20 @@ def _gather(
             for k in range(len(chosen)):
                 out[k, 2 + channel] = (scores[row, channel, chosen[k]] - mean) * scales[channel] / 2
     return features
+
+
+@kernel
+def _cosines(vectors: Array, window_offsets: Array) -> Array:
+    cosines = np.zeros((len(vectors), LONGEST_WINDOW), np.float32)
+    for window in range(len(window_offsets) - 1):
+        first = window_offsets[window]
+        for one in range(first, window_offsets[window + 1]):
+            for other in range(first, one):
+                total = np.float32(0)
+                for j in range(vectors.shape[1]):
+                    total += vectors[one, j] * vectors[other, j]
+                cosines[one, other - first] = cosines[other, one - first] = total
+    return cosines
 
 
 @kernel

@@ -29,20 +29,21 @@ _FOCUS_SMOOTHING = 0.05
 class LinearTrainer:
     """Counts the terms of each document once, for all folds."""
 
-    def __init__(self, lexicon: Lexicon, terms: Terms, targets: Targets, weights: Array) -> None:
+    def __init__(self, lexicon: Lexicon, terms: Terms, weights: Array) -> None:
         offsets = terms.corpus.doc_token_offsets
         stems = count_matrix(terms.stems, offsets, len(lexicon.stems))
         pairs = count_matrix(terms.pairs, offsets, len(lexicon.pairs))
         self.counts = sparse.hstack([stems, pairs], format="csr")
         self.words = terms.corpus.counts()
         self.terms, self.n_stems = terms, len(lexicon.stems)
-        self.shares = targets.shares.astype(np.float32)
-        # Each label of a list is fully true of its document.
-        self.margins = 2 * np.where(targets.is_list[:, None], self.shares > 0, self.shares) - 1
         self.weights = weights.astype(np.float32)
 
-    def fit(self, docs: Array, rng: np.random.Generator) -> LinearEvidence:
-        counts, shares = self.counts[docs], self.shares[docs] * self.weights[docs, None]
+    def fit(self, docs: Array, targets: Targets, rng: np.random.Generator) -> LinearEvidence:
+        """`targets` are those of `docs`."""
+        counts, shares = self.counts[docs], targets.shares.astype(np.float32)
+        # Each label of a list is fully true of its document.
+        margins = 2 * np.where(targets.is_list[:, None], shares > 0, shares) - 1
+        shares *= self.weights[docs, None]
         is_pair = np.arange(counts.shape[1]) >= self.n_stems
         doc_counts = document_counts(counts)
         # A term that these documents lack must look just like an unknown one.
@@ -55,7 +56,7 @@ class LinearTrainer:
         stem_mass, pair_mass = mass[: self.n_stems], mass[self.n_stems :]
         focus = _focus(mass)
         rows = unit_rows(with_values(rows, rows.data * focus[rows.indices]))
-        svm, bias = fit_svm(rows, self.margins[docs], _SVM_COST * self.weights[docs], rng)
+        svm, bias = fit_svm(rows, margins, _SVM_COST * self.weights[docs], rng)
         svm *= focus[:, None]
 
         word_idf = np.append(idf[: self.n_stems], np.float32(0))[self.terms.word_stems]

@@ -23,11 +23,9 @@ class Scores(NamedTuple):
     docs: Array  # (n_docs, n_channels, n_classes)
     lengths: Array  # (n_sentences,) of the tf-idf vector: how much the sentence says
 
-    def with_channel(self, sentences: Array, docs: Array) -> "Scores":
+    def with_channels(self, sentences: Array, docs: Array) -> "Scores":
         return Scores(
-            np.hstack([self.sentences, sentences[:, None]]),
-            np.hstack([self.docs, docs[:, None]]),
-            self.lengths,
+            np.hstack([self.sentences, sentences]), np.hstack([self.docs, docs]), self.lengths
         )
 
 

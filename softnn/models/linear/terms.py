@@ -25,6 +25,7 @@ class Terms:
     word_stems: Array  # (n_words,) the stem of each word of the corpus's vocabulary
     word_pieces: sparse.csr_array  # (n_words, n_pieces)
     pairs: Array  # (n_tokens,) the pair that the token opens
+    vectors: Array | None = None  # (n_sentences, dimensions), for a model with an encoder
 
     @cached_property
     def stems(self) -> Array:

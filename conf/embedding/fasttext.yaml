@@ -1,0 +1,5 @@
+defaults:
+  - corpus
+  - _self_
+
+method: fasttext

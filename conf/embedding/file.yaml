@@ -1,0 +1,3 @@
+kind: file
+dimensions: 128
+path: null

@@ -1,0 +1,3 @@
+kind: pretrained
+dimensions: 128
+name: null  # by the language

@@ -1,0 +1,4 @@
+# softnn train --config-dir examples/own_model model=centroids
+name: centroids
+_target_: centroids.Centroids
+sharpness: 4.0

@@ -1,0 +1,196 @@
+"""A pretrained sentence encoder, from the Hugging Face hub or a folder."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import torch
+
+from softnn.core.arrays import Array
+from softnn.core.device import map_torch
+from softnn.core.errors import InputError
+from softnn.core.extras import require_extra
+from softnn.core.progress import announce
+from softnn.text.corpus import Corpus
+
+ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_LONGEST = 96  # word pieces; nearly all longer sentences are tables or encoded files
+_SENTENCES_AT_A_TIME = 8192
+_PIECES_IN_A_BATCH = {"cpu": 768, "cuda": 32_768}
+_MOST_REMEMBERED = 120_000_000  # numbers
+_CHATTY = ("transformers", "sentence_transformers", "huggingface_hub")
+_PLAIN_MODULES = {"Transformer", "Pooling", "Normalize", "Dense", "StaticEmbedding"}
+
+
+class SentenceEncoder:
+    """Gives each sentence a vector of length 1, and remembers it."""
+
+    def __init__(self, model: Any, device: torch.device) -> None:
+        # The weights are rounded on every machine, so that all give nearly the same vectors.
+        model.to(torch.bfloat16).to(device, _fastest_type(device)).eval()
+        with suppress(AttributeError):  # a static encoder has no limit to set
+            model.max_seq_length = min(model.max_seq_length, _LONGEST)
+        self.model, self.device, self.lock = model, device, Lock()
+        self.dimensions: int = model.get_embedding_dimension()
+        self.known: dict[int, bytes] = {}  # by the hash of the sentence
+
+    def __call__(self, corpus: Corpus) -> Array:
+        return self.encode(corpus.sentence_texts())
+
+    def knows(self, corpus: Corpus) -> Array:
+        """For each word of the vocabulary: is it a word to the encoder, and not just letters?"""
+        with self.lock:
+            pieces = self._backend.encode_batch(corpus.vocabulary, add_special_tokens=False)
+        n_pieces = np.array([sum(found.attention_mask) for found in pieces])
+        is_unknown = [
+            any("unk" in t.lower() and not t[-1].isalpha() for t in found.tokens)
+            for found in pieces
+        ]
+        lengths = np.array(list(map(len, corpus.vocabulary)))
+        is_dense = np.array([word >= "\u0e00" for word in corpus.vocabulary], bool)  # Thai, CJK
+        return ((n_pieces == 1) | (2.5 * n_pieces <= lengths) | is_dense) & ~np.array(
+            is_unknown, bool
+        )
+
+    @property
+    def _backend(self) -> Any:
+        return getattr(self.model.tokenizer, "backend_tokenizer", self.model.tokenizer)
+
+    def encode(self, sentences: list[str]) -> Array:
+        """(n_sentences, dimensions) in float16."""
+        sentences = [" ".join(sentence.split()) for sentence in sentences]
+        if len(self.known) * self.dimensions > _MOST_REMEMBERED:
+            self.known = {}
+        known = self.known
+        new = sorted({text for text in sentences if hash(text) not in known}, key=len)
+        for at in range(0, len(new), _SENTENCES_AT_A_TIME):
+            announce("Encoding sentences", at, len(new))
+            some = new[at : at + _SENTENCES_AT_A_TIME]
+            known.update(zip(map(hash, some), map(bytes, self._run(some)), strict=True))
+        joined = bytearray().join(known[hash(text)] for text in sentences)
+        return np.frombuffer(joined, np.float16).reshape(-1, self.dimensions)
+
+    def _run(self, sentences: list[str]) -> Array:
+        """A batch has sentences of one length. So nothing is padded, or depends on the batch."""
+        with self.lock:  # the tokeniser is not thread-safe
+            inputs = self.model.preprocess(
+                [text[: 20 * _LONGEST].encode(errors="replace").decode() for text in sentences]
+            )
+        if "attention_mask" not in inputs:
+            return self._forward(inputs)
+        mask, vectors = inputs["attention_mask"], np.empty((len(sentences), self.dimensions), "f2")
+        lengths, groups = mask.sum(1).numpy(), []
+        for length in np.unique(lengths)[::-1]:
+            rows = np.flatnonzero(lengths == length)
+            n_batches = len(rows) * length // _PIECES_IN_A_BATCH[self.device.type] + 1
+            groups += np.array_split(rows, min(n_batches, len(rows)))
+
+        def fill(rows: Array) -> None:
+            filled = mask[rows[0]] > 0
+            vectors[rows] = self._forward(
+                {k: v[rows][:, filled] if torch.is_tensor(v) else v for k, v in inputs.items()}
+            )
+
+        map_torch(fill, groups)
+        return vectors
+
+    @torch.inference_mode()
+    def _forward(self, inputs: dict[str, Any]) -> Array:
+        inputs = {k: v.to(self.device) if torch.is_tensor(v) else v for k, v in inputs.items()}
+        vectors = self.model(inputs)["sentence_embedding"].float()
+        return torch.nn.functional.normalize(vectors).half().cpu().numpy()
+
+    def save(self, folder: Path) -> None:
+        with _quietly(), self.lock:
+            self.model.save(str(folder), create_model_card=False)
+
+
+def _fastest_type(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    from transformers.utils import logging as settings
+
+    had_bars = settings.is_progress_bar_enabled()
+    levels = {log: log.level for log in map(logging.getLogger, _CHATTY)}
+    settings.disable_progress_bar()
+    for log in levels:
+        log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        for log, level in levels.items():
+            log.setLevel(level)
+        if had_bars:
+            settings.enable_progress_bar()
+
+
+@lru_cache(maxsize=2)  # the fits of a run or a sweep share what was encoded
+def named_encoder(name: str, device: torch.device) -> SentenceEncoder:
+    require_extra("pretrained", "A pretrained encoder")
+    announce("Loading the encoder")
+    from sentence_transformers import SentenceTransformer
+
+    folder = Path(name).expanduser()
+    source = str(folder) if folder.is_dir() else name
+    try:
+        with _quietly():
+            try:
+                model = SentenceTransformer(source, device="cpu", local_files_only=True)
+            except (OSError, ValueError):
+                model = SentenceTransformer(source, device="cpu")
+    except Exception as error:  # the hub's client has many kinds
+        raise InputError(
+            f"The encoder {name} cannot be loaded ({str(error).strip().splitlines()[0][:160]}). "
+            "Check the name and the connection, or download it and give embedding.name=FOLDER."
+        ) from None
+    if unusual := _unusual([f"{type(m).__module__}.{type(m).__name__}" for m in model]):
+        raise InputError(
+            f"The encoder {name} has a part that a checkpoint cannot hold ({unusual}). "
+            f"Choose a plain sentence encoder, such as {ENGLISH}."
+        )
+    return SentenceEncoder(model, device)
+
+
+def saved_encoder(folder: Path, device: torch.device) -> SentenceEncoder:
+    """The library imports the classes that a folder names, so only its own plain ones pass."""
+    require_extra("pretrained", "This checkpoint")
+    modules = json.loads((folder / "modules.json").read_bytes())
+    activations = [
+        json.loads(path.read_bytes()).get("activation_function", "torch.nn.")
+        for path in folder.glob("*/config.json")
+    ]
+    if (
+        _unusual([module["type"] for module in modules])
+        or not all((folder / m["path"]).resolve().is_relative_to(folder.resolve()) for m in modules)
+        or not all(name.startswith("torch.nn.") for name in activations)
+        or any(folder.rglob("*.bin"))
+    ):
+        raise ValueError("its encoder has parts that softnn never saves")
+    from safetensors import SafetensorError
+    from sentence_transformers import SentenceTransformer
+
+    try:
+        with _quietly():
+            model = SentenceTransformer(str(folder), device="cpu", local_files_only=True)
+    except SafetensorError as error:
+        raise ValueError(f"its encoder cannot be read: {error}") from None
+    return SentenceEncoder(model, device)
+
+
+def _unusual(classes: list[str]) -> str | None:
+    def is_plain(name: str) -> bool:
+        return name.startswith("sentence_transformers.") and name.split(".")[-1] in _PLAIN_MODULES
+
+    return next((name for name in classes if not is_plain(name)), None)

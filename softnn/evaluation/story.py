@@ -1,0 +1,142 @@
+"""All that a report says of a corpus: what it is about, what is growing, and what is new."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from softnn.core.arrays import Array, normalise_rows
+from softnn.core.progress import announce
+from softnn.data.labels import Targets, share_columns
+from softnn.data.periods import Periods
+from softnn.evaluation.news import News, Theme
+from softnn.evaluation.sampling import sample_rows
+from softnn.evaluation.totals import Tally
+from softnn.evaluation.trends import Change, comparisons, find_changes
+from softnn.metrics.shares import nearest_truth
+from softnn.models.answers import Reading
+from softnn.models.fitted import Fitted
+from softnn.text.copies import copy_groups
+
+_LARGE_GROUP = 10  # near-copies
+
+
+class Trends(NamedTuple):
+    periods: Periods
+    n_rows: Array  # (n_periods,)
+    n_texts: Array
+    shares: Array  # (n_periods, n_series)
+    counted_once: Array  # (n_periods, n_series) where each form letter is one text
+    changes: list[Change]
+
+
+@dataclass
+class Story:
+    fitted: Fitted
+    reading: Reading
+    answers: pd.DataFrame
+    targets: Targets | None
+    tally: Tally
+    counted: Array  # the texts that the totals rest on
+    series: list[tuple[int, str | None]]  # each class, then each class with a sub-topic
+    values: sparse.csr_array  # (n_docs, n_series)
+    trends: Trends | None = None
+    news: list[Theme] = field(default_factory=list)
+    compared_with_training: bool = False
+
+    @property
+    def totals(self) -> pd.DataFrame:
+        return self.tally.totals(self.fitted.classes, self.fitted.confusion)
+
+    def letters(self) -> list[Array]:
+        """The texts of each large group of near-copies, the largest first."""
+        groups = copy_groups(self.reading.corpus)
+        sizes = np.bincount(groups, self.counted)
+        large = np.argsort(-sizes, kind="stable")[: min(5, (sizes >= _LARGE_GROUP).sum())]
+        return [np.flatnonzero((groups == group) & self.counted) for group in large]
+
+
+def known_shares(targets: Targets | None, classes: list[Any], answers: pd.DataFrame) -> Array:
+    """The shares of the labelled texts. A list of labels takes the model's proportions."""
+    shares = answers[share_columns(answers.columns)].fillna(0).to_numpy()
+    if targets is None:
+        return np.zeros(shares.shape)
+    true = normalise_rows(targets.over(classes).shares[:, : len(classes)])
+    has_topic = answers["status"].isin(["ok", "uncertain"]).to_numpy()
+    return nearest_truth(true, targets.is_list, shares) * has_topic[:, None]
+
+
+def tell(
+    fitted: Fitted,
+    reading: Reading,
+    answers: pd.DataFrame,
+    targets: Targets | None,
+    periods: Periods | None,
+) -> Story:
+    """A labelled text counts by its label, and any other by the model's answer."""
+    announce("Making the report")
+    known, rows = known_shares(targets, fitted.classes, answers), sample_rows(len(answers))
+    tally = Tally.of(answers, known)
+    reading, answers, known = reading.take(rows), answers.iloc[rows], known[rows]
+    corpus, targets = reading.corpus, targets.take(rows) if targets else None
+    periods = periods._replace(of_rows=periods.of_rows[rows]) if periods else None
+    counted = known.any(axis=1) | (answers["confidence"] > 0).to_numpy()
+    guessed = answers[share_columns(answers.columns)].fillna(0).to_numpy() * counted[:, None]
+    shares = np.where(known.any(axis=1, keepdims=True), known, guessed)
+    series, values = _with_subtopics(fitted, reading, shares)
+    story = Story(fitted, reading, answers, targets, tally, counted, series, values)
+
+    # Off-topic texts count here: what is new often fits no topic.
+    said = corpus.has_text & ~reading.no_topic
+    unseen = said & ~fitted.seen.find(corpus)
+    story.compared_with_training = (
+        targets is None and bool(fitted.familiarity) and unseen.sum() > said.sum() / 2
+    )
+    pairs = comparisons(periods, said, cumulative=True) if periods and periods.is_time else []
+    if pairs or story.compared_with_training:
+        news = News(corpus)
+        story.news = news.between(pairs)
+        if story.compared_with_training and fitted.familiarity:
+            story.news += news.since_training(fitted.familiarity, said)
+    if periods:
+        story.trends = _trends(story, periods)
+    return story
+
+
+def _with_subtopics(
+    fitted: Fitted, reading: Reading, shares: Array
+) -> tuple[list[tuple[int, str | None]], sparse.csr_array]:
+    """A text's share in its largest topic goes to one sub-topic of that."""
+    series: list[tuple[int, str | None]] = [(place, None) for place in range(shares.shape[1])]
+    if fitted.subtopics is None:
+        return series, sparse.csr_array(shares)
+    series += [
+        (place, name)
+        for place, found in enumerate(fitted.subtopics.by_class)
+        for name in found.names
+    ]
+    tops = np.where(shares.any(axis=1), shares.argmax(axis=1), -1)
+    names = fitted.subtopics.within(reading.corpus, reading.sentence_shares, tops)
+    docs = np.flatnonzero([name is not None for name in names])
+    places = {key: place for place, key in enumerate(series)}
+    columns = [places[tops[doc], names[doc]] - shares.shape[1] for doc in docs.tolist()]
+    shape = len(shares), len(series) - shares.shape[1]
+    inner = sparse.csr_array((shares[docs, tops[docs]], (docs, np.array(columns, int))), shape)
+    return series, sparse.hstack([sparse.csr_array(shares), inner], format="csr")
+
+
+def _trends(story: Story, periods: Periods) -> Trends:
+    groups = copy_groups(story.reading.corpus)
+    members = periods.of_rows == np.arange(len(periods.names))[:, None]
+    texts = sparse.csr_array(members & story.counted, dtype=float)
+    once = sparse.csr_array(texts / np.maximum(np.bincount(groups, story.counted), 1)[groups])
+    shares, counted_once = (
+        (weights @ story.values).toarray() / np.maximum(weights.sum(axis=1), 1e-9)[:, None]
+        for weights in (texts, once)
+    )
+    changes = find_changes(story.values, comparisons(periods, story.counted), groups)
+    return Trends(
+        periods, members.sum(axis=1), texts.sum(axis=1).astype(int), shares, counted_once, changes
+    )

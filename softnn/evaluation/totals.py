@@ -1,0 +1,72 @@
+"""Each topic's share of a whole corpus."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from softnn.core.arrays import Array
+from softnn.data.labels import share_columns
+from softnn.models.mix import Confusion, count_answers
+
+_Z = 1.96
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What totals need of a table of answers. The tallies of its parts add up."""
+
+    statuses: Counter[str]
+    unlabelled: Array  # see `count_answers`
+    labelled: Array  # (n_classes,) summed true shares
+    answered: Array  # (n_classes,) summed shares of the rows that are `ok`
+
+    @classmethod
+    def of(cls, answers: pd.DataFrame, known: Array | None = None) -> Self:
+        """A row with `known` shares counts by those. A row far off topic has no confidence."""
+        shares = answers[share_columns(answers.columns)].to_numpy(float)
+        known = np.zeros(shares.shape) if known is None else known
+        confidence = answers["confidence"].to_numpy(float)
+        guessed = (confidence > 0) & ~known.any(axis=1)
+        return cls(
+            Counter(answers["status"].value_counts().to_dict()),
+            count_answers(shares[guessed], confidence[guessed]),
+            known.sum(axis=0),
+            shares[answers["status"] == "ok"].sum(axis=0),
+        )
+
+    def __add__(self, other: Self) -> "Tally":
+        return Tally(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    @property
+    def n_texts(self) -> int:
+        return round(self.unlabelled.sum() + self.labelled.sum())
+
+    def shares(self, confusion: Confusion | None) -> Array:
+        guessed = self.unlabelled.sum(axis=0)
+        if confusion and guessed.any():
+            guessed = guessed.sum() * confusion.mix(self.unlabelled)
+        return (guessed + self.labelled) / max(self.n_texts, 1)
+
+    def totals(self, classes: list[Any], confusion: Confusion | None) -> pd.DataFrame:
+        """`topic`, `share`, `low`, `high`, `answered`; the largest first."""
+        shares, n, n_guessed = self.shares(confusion), max(self.n_texts, 1), self.unlabelled.sum()
+        variance = shares * (1 - shares) / n
+        if confusion and n_guessed:
+            variance += (n_guessed / n) ** 2 * confusion.variance(shares, n_guessed)
+        # As Wilson's interval does, this leaves room above a share of 0.
+        room = _Z**2 / (2 * n)
+        middle = (shares + room) / (1 + 2 * room)
+        margin = np.sqrt(_Z**2 * variance + room**2) / (1 + 2 * room)
+        table = {
+            "topic": pd.Series(classes, dtype=object),
+            "share": shares,
+            "low": (middle - margin).clip(0, shares),
+            "high": (middle + margin).clip(shares, 1),
+            "answered": self.answered / max(self.statuses["ok"], 1),
+        }
+        return pd.DataFrame(table).sort_values("share", ascending=False, kind="stable")

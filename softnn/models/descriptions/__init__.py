@@ -1,0 +1,1 @@
+"""`model=descriptions`: a trained model from labels that are only described."""

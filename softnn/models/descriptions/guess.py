@@ -1,0 +1,121 @@
+"""Labels for unlabelled texts: cosine matching, refined by the texts' own structure."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import log_softmax, softmax
+
+from softnn.core.arrays import Array, normalise_rows
+from softnn.core.linalg import unit_length
+from softnn.embeddings.documents import neighbour_graph, smoothed
+from softnn.models.dense.evidence import document_vectors
+from softnn.text.content import ContentWords
+from softnn.text.corpus import Corpus
+from softnn.text.tfidf import document_counts, inverse_frequency, tfidf
+
+_NEIGHBOURS, _FROM_NEIGHBOURS = 12, 0.65
+_ROUNDS = 4
+_LEAST_PER_CLASS = 8  # texts; fewer show no structure to learn from
+_TRUST_IN_LABELS = 10.0
+
+
+class Described(NamedTuple):
+    """The descriptions as texts, their sentence vectors, and the class of each."""
+
+    corpus: Corpus
+    vectors: Array
+    classes: Array
+
+
+def match(corpus: Corpus, vectors: Array, described: Described) -> Array:
+    """(n_docs, n_classes) scores of spread 1: by the whole text, its best sentences, its words."""
+    own = described.corpus
+    members = normalise_rows(np.eye(described.classes.max() + 1, dtype="f4")[described.classes].T)
+    labels = unit_length(
+        members @ document_vectors(described.vectors, own.word_counts, own.sentence_offsets)
+    )
+    wholes = document_vectors(vectors, corpus.word_counts, corpus.sentence_offsets)
+    by_sentence = np.exp(12 * (vectors.astype(np.float32) @ labels.T))
+    weights = np.sqrt(np.minimum(corpus.word_counts, 40))
+    pool = sparse.csr_array((weights, np.arange(len(weights)), corpus.sentence_offsets))
+
+    content, own_content = ContentWords.of(corpus), ContentWords.of(own)
+    counts = content.counts(corpus.doc_token_offsets)
+    named = own_content.as_terms(own_content.counts(own.doc_token_offsets), content.term_hashes)
+    named = sparse.csr_array(members > 0, dtype=np.float32) @ named
+    idf = inverse_frequency(document_counts(counts), len(corpus))
+    by_words = tfidf(counts, idf) @ tfidf(named, idf / np.sqrt(document_counts(named) + 1e-3)).T
+    return (
+        0.3 * _standard(wholes @ unit_length(labels - labels.mean(axis=0)).T)
+        + 0.7 * _standard(np.log(pool @ by_sentence))
+        + 0.5 * _standard(np.sqrt(by_words.toarray()))
+    )
+
+
+def _standard(scores: Array) -> Array:
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    return scores / max(scores.std(), 0.02)
+
+
+class Guess(NamedTuple):
+    scores: Array  # (n_docs, n_classes)
+    points: Array
+
+    def chances(self, known: Array) -> Array:
+        """`known` has each text's true shares, or zeros."""
+        if not known.any():
+            return softmax(self.scores, axis=1)
+        return softmax(_corrected(0.45 * self.scores, self.points, known) / 0.7, axis=1)
+
+
+def guess_labels(points: Array, matched: Array) -> Guess:
+    """Each round takes the surest texts as a class's examples, and asks their neighbours."""
+    scores = 1.5 * matched
+    if len(points) >= _LEAST_PER_CLASS * matched.shape[1]:
+        graph = neighbour_graph(points, min(_NEIGHBOURS, len(points) // matched.shape[1] // 3))
+        matched = _spread(graph, _standard(matched - 0.15 * matched.mean(axis=0)))
+        scatter = points.T @ points
+        whitening = np.linalg.inv(
+            scatter + (np.trace(scatter) / len(scatter) + 1e-6) * np.eye(len(scatter))
+        )
+        scores = 1.5 * matched
+        for _ in range(_ROUNDS):
+            chances = softmax(scores, axis=1)
+            chances = normalise_rows(chances / chances.mean(axis=0) ** 0.2)
+            chances *= chances.max(axis=1, keepdims=True) ** 3
+            means = normalise_rows(chances.T).astype(np.float32) @ points
+            axes = means @ whitening
+            axes /= np.sqrt((axes * means).sum(axis=1, keepdims=True) + 1e-12)
+            found = points @ axes.T.astype(np.float32)
+            found -= found.mean(axis=1, keepdims=True)
+            scores = 0.8 * matched + 2.0 * _spread(graph, found / (found.std() + 1e-12))
+        points = smoothed(points, graph)
+    return Guess(scores, points)
+
+
+def _spread(graph: sparse.csr_array, own: Array) -> Array:
+    scores = own
+    for _ in range(3):
+        scores = (1 - _FROM_NEIGHBOURS) * own + _FROM_NEIGHBOURS * (graph @ scores)
+    return scores
+
+
+def _corrected(scores: Array, points: Array, known: Array) -> Array:
+    """Logistic regression on the labelled texts, starting from `scores`.
+
+    It learns only where the guesses are wrong, so labels on doubtful texts do not bias it.
+    """
+    design = np.hstack([points, np.full((len(points), 1), 0.3)])
+    rows = known.any(axis=1)
+    inputs, start, truth = design[rows], scores[rows], known[rows]
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        logs = log_softmax(start + inputs @ flat.reshape(inputs.shape[1], -1), axis=1)
+        slope = (inputs.T @ (np.exp(logs) - truth)).ravel() + flat / _TRUST_IN_LABELS
+        return flat @ flat / (2 * _TRUST_IN_LABELS) - (truth * logs).sum(), slope
+
+    zeros = np.zeros(design.shape[1] * scores.shape[1])
+    found = minimize(loss, zeros, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
+    return scores + design @ found.reshape(design.shape[1], -1)

@@ -1,0 +1,1 @@
+"""`model=dictionaries`: themes as lists of words that a person can read and edit."""

@@ -1,0 +1,133 @@
+"""The model: it scores sentences against its dictionaries, which are all that it knows."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+
+from softnn.core.arrays import Array, normalise_rows
+from softnn.core.errors import InputError
+from softnn.core.progress import announce
+from softnn.data.entries import read_dictionaries
+from softnn.data.labels import Targets
+from softnn.models.dictionaries.build import Keywords
+from softnn.models.options import DictionaryOptions, Settings
+from softnn.models.protocol import Trial
+from softnn.models.smoothing import with_context
+from softnn.models.state import State
+from softnn.models.trials import cross_trials, usable_labels
+from softnn.text.corpus import Corpus
+from softnn.text.non_answers import non_answers
+from softnn.text.phrases import Phrases, phrase_keys
+from softnn.text.tfidf import document_counts, inverse_frequency, weigh
+from softnn.topics.subtopics import topic_names
+
+_SHARPNESS = 2.2
+
+
+class Scorer:
+    """Each dictionary is a query: a text's score is the tf-idf of its words, by their weights."""
+
+    def __init__(self, dictionaries: list[dict[str, float]], language: str) -> None:
+        typed = [word for words in dictionaries for word in words]
+        keys, lengths = phrase_keys(typed, language)
+        if not lengths.all():
+            word = typed[lengths.argmin()]
+            raise InputError(f"The dictionary entry {word!r} has no letter or digit. Remove it.")
+        distinct, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
+        self.terms, self.lengths = pd.Index(distinct), lengths[firsts]
+        self.terms.get_indexer(
+            self.terms[:1]
+        )  # pandas builds its table lazily, and not thread-safely
+        self.table = np.zeros((len(distinct), len(dictionaries)), np.float32)
+        themes = np.repeat(np.arange(len(dictionaries)), list(map(len, dictionaries)))
+        np.maximum.at(
+            self.table, (rows, themes), [w for words in dictionaries for w in words.values()]
+        )
+        self.idf = np.ones(len(distinct), np.float32)
+
+    def counts(self, corpus: Corpus, offsets: Array) -> sparse.csr_array:
+        return Phrases.of(corpus).counts(self.terms, self.lengths, offsets)
+
+    def scores(self, corpus: Corpus, offsets: Array) -> Array:
+        return weigh(self.counts(corpus, offsets), self.idf) @ self.table
+
+    def sentence_shares(self, corpus: Corpus) -> Array:
+        scores = with_context(self.scores(corpus, corpus.token_offsets), corpus)
+        return normalise_rows(normalise_rows(scores) ** _SHARPNESS).astype(np.float32)
+
+
+class DictionaryModel:
+    classes: list[Any]
+    dictionaries: list[dict[str, float]]
+    language: str
+    scorer: Scorer
+    margin: float  # of the smallest-difference rule
+
+    def __init__(self, options: DictionaryOptions, settings: Settings) -> None:
+        self.options, self.settings = options, settings
+
+    def fit(self, corpus: Corpus, targets: Targets | None) -> list[Trial]:
+        announce("Building the dictionaries")
+        options, trials = self.options, []
+        if options.dictionaries is not None:
+            given = read_dictionaries(options.dictionaries)
+            self.classes, self.dictionaries = list(given), list(given.values())
+        elif targets is None:
+            keywords = Keywords.of(corpus.take(~non_answers(corpus)), options)
+            rng = np.random.default_rng(self.settings.seed)
+            members = keywords.clusters(options.n_topics, self.settings.device, rng)
+            self.dictionaries = list(filter(None, keywords.dictionaries(members, options)))
+            self.classes = topic_names([list(words) for words in self.dictionaries])
+        else:
+            targets, keywords = usable_labels(corpus, targets), Keywords.of(corpus, options)
+            self.classes = targets.classes
+            self.dictionaries = keywords.dictionaries(targets.shares, options)
+        if sum(map(bool, self.dictionaries)) < 2:
+            raise InputError("The texts share too few words to make dictionaries. Give more text.")
+        self.scorer = Scorer(self.dictionaries, corpus.language)
+        counts = self.scorer.counts(corpus, corpus.doc_token_offsets)
+        self.scorer.idf = inverse_frequency(document_counts(counts), len(corpus))
+        gaps = _gaps(weigh(counts, self.scorer.idf) @ self.scorer.table)
+        smallest = np.where(gaps > 0, gaps, np.inf).min(axis=1, initial=np.inf)
+        self.margin = float(smallest[smallest < np.inf].sum() / max((smallest < np.inf).sum(), 1))
+        self.language = corpus.language
+        if targets is not None and options.dictionaries is None:
+            idf = dict(zip(keywords.words, keywords.idf, strict=True))
+
+            def shares_of(known: Targets, texts: Corpus) -> Array:
+                found = keywords.dictionaries(known.shares, options)
+                weighted = [{w: weight * idf[w] for w, weight in words.items()} for words in found]
+                return Scorer(weighted, corpus.language).sentence_shares(texts)
+
+            trials = cross_trials(corpus, targets, shares_of)
+        return trials
+
+    def sentence_shares(self, corpus: Corpus) -> Array:
+        return self.scorer.sentence_shares(corpus)
+
+    def present_topics(self, corpus: Corpus) -> Array:
+        """The themes that trail the best by less than the runner-up does in the average text."""
+        scores = self.scorer.scores(corpus, corpus.doc_token_offsets)
+        return (scores > 0) & (_gaps(scores) < self.margin)
+
+    def state(self) -> State:
+        names = ("classes", "dictionaries", "language", "margin")
+        return State({name: getattr(self, name) for name in names}, {"idf": self.scorer.idf})
+
+    @classmethod
+    def from_state(cls, state: State, device: torch.device) -> Self:
+        model, values = cls(DictionaryOptions(), Settings(device)), state.values
+        model.classes, model.dictionaries = values["classes"], values["dictionaries"]
+        model.language, model.margin = values["language"], values["margin"]
+        model.scorer = Scorer(model.dictionaries, model.language)
+        model.scorer.idf = state.arrays["idf"]
+        return model
+
+
+def _gaps(scores: Array) -> Array:
+    """How far each theme's part of a text's scores lies below the best one's."""
+    parts = normalise_rows(scores)
+    return parts.max(axis=1, keepdims=True) - parts

@@ -1,0 +1,86 @@
+"""The true mix of topics behind a model's answers, which lean toward the mix that it trained on.
+
+An answer is counted by its shares and by how confident it is. Held-out texts show how each true
+topic is answered. The mix is the one that best explains the counts (maximum likelihood, by EM).
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from softnn.core.arrays import Array, normalise_rows
+from softnn.metrics.shares import nearest_truth
+from softnn.models.outcomes import Outcomes
+from softnn.models.state import State
+
+_EDGES = (0.6, 0.9)  # of confidence
+_N_BINS = len(_EDGES) + 1
+_PULL = 5.0  # texts; a rare topic is taken to be answered as the others are
+_ROUNDS = 300
+_DRIFT = 3  # later texts are answered less like the held-out ones than chance alone would have it
+
+
+def count_answers(shares: Array, confidence: Array) -> Array:
+    """(n_bins, n_classes). The counts of several tables add up."""
+    bins = np.digitize(confidence, _EDGES)
+    return np.array([shares[bins == number].sum(axis=0) for number in range(_N_BINS)])
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    rates: Array  # (n_classes, n_bins * n_classes) how each true topic is answered
+    sizes: Array  # (n_classes,) the texts behind each row
+
+    @classmethod
+    def fit(cls, outcomes: Outcomes, confidence: Array) -> Self:
+        real, k = np.flatnonzero(outcomes.is_real), outcomes.shares.shape[1]
+        real = real[:: len(real) * k // 20_000_000 + 1]
+        shares, true = outcomes.shares[real].toarray(), outcomes.true[real].toarray()
+        is_list = np.isclose(true.max(axis=1) * (true > 0).sum(axis=1), 1)
+        true = nearest_truth(true, is_list, shares)
+        agreed, bins = np.minimum(true, shares), np.digitize(confidence[real], _EDGES)
+        missed, extra = true - agreed, normalise_rows(shares - agreed)
+        right = count_answers(agreed, confidence[real])
+        wrong = np.stack([missed[bins == b].T @ extra[bins == b] for b in range(_N_BINS)], axis=1)
+        on_diagonal = np.eye(k)[:, None]
+        counts = wrong + on_diagonal * right
+        usual = on_diagonal * (right.sum(axis=1)[:, None] + 0.1) + wrong.sum(axis=0) + 0.1 / k
+        rates = counts + _PULL * usual / usual.sum(axis=(1, 2), keepdims=True)
+        rates = rates.reshape(k, -1)
+        return cls(normalise_rows(rates).astype(np.float32), rates.sum(axis=1))
+
+    @property
+    def agreement(self) -> float:
+        """The part of the held-out text that went to its own topic."""
+        own = np.einsum("kbk->k", self.rates.reshape(len(self.sizes), _N_BINS, -1))
+        return float(np.average(own, weights=self.sizes))
+
+    def mix(self, counts: Array) -> Array:
+        """The true mix behind `count_answers`."""
+        seen, rates = counts.ravel(), self.rates
+        # A little of the training mix steadies the estimate for a handful of texts.
+        steadying = 0.2 * len(rates) * normalise_rows(self.sizes)
+        mix = normalise_rows(self.sizes).astype(np.float32)
+        for _ in range(_ROUNDS):
+            texts = mix * (rates @ (seen / (mix @ rates + 1e-30)).astype(np.float32))
+            mix, before = normalise_rows(texts + steadying).astype(np.float32), mix
+            if np.abs(mix - before).max() < 1e-6:
+                break
+        return normalise_rows(texts.astype(float))
+
+    def variance(self, mix: Array, n_texts: float) -> Array:
+        """What the model's errors add to that of each share, here and in the held-out texts."""
+        rates = self.rates.astype(float)
+        expected = (mix + 1e-3 / len(mix)) @ rates
+        weighted = rates / expected
+        reading = np.linalg.solve(weighted @ rates.T + 1e-3 * np.eye(len(mix)), weighted)
+        by_topic = (reading**2 @ rates.T - np.eye(len(mix))).clip(min=0)
+        return _DRIFT * (by_topic @ mix / n_texts + by_topic @ (mix**2 / self.sizes))
+
+    def state(self) -> State:
+        return State(arrays={"rates": self.rates, "sizes": self.sizes})
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(**state.arrays)

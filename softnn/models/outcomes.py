@@ -1,0 +1,68 @@
+"""How a model did on documents that it was not fitted to. All that is tuned above it uses this."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from softnn.core.arrays import Array
+from softnn.models.clues import clues_of
+from softnn.models.protocol import Trial
+from softnn.text.copies import text_prints
+from softnn.text.corpus import Corpus
+
+_MIXTURES_WORTH = 0.4  # of the real documents, whose sentences they only reuse
+_LEAST_SHARE = 0.005
+
+
+class Outcomes(NamedTuple):
+    clues: Array
+    shares: sparse.csr_array
+    true: sparse.csr_array
+    right: Array  # the largest topic is one of the document's
+    is_real: Array
+    prints: Array
+    margins: Array | None  # of the real documents
+
+    @classmethod
+    def of(cls, trials: Iterable[Trial], rarity: Array) -> Self | None:
+        """`rarity` weighs each word of the vocabulary, which the trials share."""
+        parts, margins = [], []
+        for trial in trials:
+            if len(trial.corpus):
+                parts.append(_columns(trial, rarity))
+                margins += [] if trial.margins is None else [trial.margins]
+        if not parts:
+            return None
+        columns = [
+            sparse.vstack(column, format="csr")
+            if sparse.issparse(column[0])
+            else np.concatenate(column)
+            for column in zip(*parts, strict=True)
+        ]
+        return cls._make([*columns, np.vstack(margins) if margins else None])
+
+    @property
+    def weights(self) -> Array:
+        real = self.is_real
+        return np.where(real, 1, min(1, _MIXTURES_WORTH * real.sum() / max((~real).sum(), 1)))
+
+    def places_of(self, corpus: Corpus) -> Array:
+        """The outcome of each document, or -1 where it was not held out whole."""
+        real = np.flatnonzero(self.is_real)
+        prints, firsts = np.unique(self.prints[real], return_index=True)
+        return np.append(real[firsts], -1)[pd.Index(prints).get_indexer(text_prints(corpus))]
+
+
+def _columns(trial: Trial, rarity: Array) -> tuple:
+    shares, true = trial.corpus.document_shares(trial.sentence_shares), trial.true_shares
+    return (
+        clues_of(trial.corpus, trial.sentence_shares, rarity),
+        sparse.csr_array(shares * (shares >= _LEAST_SHARE), dtype=np.float32),
+        sparse.csr_array(true, dtype=np.float32),
+        true[np.arange(len(shares)), shares.argmax(axis=1)] > 0,
+        np.full(len(shares), trial.is_real),
+        text_prints(trial.corpus),
+    )

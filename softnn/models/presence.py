@@ -1,0 +1,78 @@
+"""The `topics` decision: for each label, the score from which it counts as present.
+
+The score is the label's share. But labels such as "grain" and "wheat" are true of the same words,
+so where texts often have several, the score also weighs a one-against-rest margin.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from softnn.core.arrays import Array
+from softnn.core.linalg import logistic_regression
+from softnn.models.outcomes import Outcomes
+
+USUAL_PRESENCE = 0.15
+_SHARE_CHOICES = np.array([0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45])
+_CHANCE_CHOICES = np.linspace(0.1, 0.7, 13)
+_PULL = 20  # documents; a rare label keeps near the score that serves all labels
+_LEAST_MARGIN = -0.9
+
+
+def present_topics(shares: Array, scores: Array, least: Array | float) -> Array:
+    """The largest topic, and every other with a score of `least` or more."""
+    present = scores >= least
+    present[np.arange(len(shares)), shares.argmax(axis=1)] = True
+    return present
+
+
+def _design(shares: Array, margins: Array) -> tuple[tuple[Array, ...], Array]:
+    """The cells that may be present, and a row of clues for each."""
+    cells = docs, _ = np.nonzero((shares >= 0.01) | (margins > _LEAST_MARGIN))
+    share, margin = shares[cells], margins[cells].clip(-1.5, 1.5)
+    n_likely = np.log1p((margins > -0.5).sum(axis=1))[docs]
+    rivals = shares.max(axis=1)[docs], margins.max(axis=1)[docs].clip(-1.5, 1.5)
+    clues = (share, np.log(share + 0.01), margin, margin.clip(max=-0.4), n_likely, *rivals)
+    return cells, np.column_stack([np.ones(len(share)), *clues])
+
+
+def label_chances(shares: Array, margins: Array, weights: Array) -> Array:
+    cells, design = _design(shares, margins)
+    chances = np.zeros(shares.shape)
+    chances[cells] = expit(np.einsum("nf,f->n", design, weights))
+    return chances
+
+
+def tune_presence(outcomes: Outcomes) -> tuple[Array, Array | None]:
+    """Each label's threshold by its held-out F1, and any weights for `label_chances`."""
+    if outcomes.margins is None:
+        found = outcomes.shares.tocoo()
+        return _best(
+            outcomes, found.row, found.col, found.data, outcomes.weights, _SHARE_CHOICES
+        ), None
+    real = np.flatnonzero(outcomes.is_real)
+    (docs, labels), design = _design(outcomes.shares[real].toarray(), outcomes.margins)
+    is_true = outcomes.true[real[docs], labels] > 0
+    weights = logistic_regression(
+        design, is_true, np.ones(len(docs)), np.full(design.shape[1], 0.3)
+    )
+    chances = expit(design @ weights)
+    return _best(
+        outcomes, real[docs], labels, chances, outcomes.is_real * 1.0, _CHANCE_CHOICES
+    ), weights
+
+
+def _best(
+    outcomes: Outcomes, docs: Array, labels: Array, scores: Array, weights: Array, choices: Array
+) -> Array:
+    is_top = labels == outcomes.shares.argmax(axis=1)[docs]
+    named, sizes = (
+        (is_top | (scores >= choices[:, None])) * weights[docs],
+        weights @ (outcomes.true > 0),
+    )
+    hits, totals = (
+        np.array([np.bincount(labels, row, len(sizes)) for row in values])
+        for values in (named * (outcomes.true[docs, labels] > 0), named)
+    )
+    totals += sizes
+    pooled = [_PULL * values.sum(axis=1, keepdims=True) / sizes.sum() for values in (hits, totals)]
+    return choices[np.argmax((hits + pooled[0]) / (totals + pooled[1]), axis=0)]

@@ -1,0 +1,84 @@
+"""The figures and tables for researchers."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from softnn.clustering.correspondence import correspondence
+from softnn.evaluation.assess import Check
+from softnn.evaluation.story import Story
+from softnn.models.two_stage import TwoStageModel
+from softnn.report import plots
+from softnn.report.rendering import COLOURS
+from softnn.text.content import ContentWords
+from softnn.text.tfidf import document_counts, tfidf
+
+_MOST_ON_THE_MAP = 2000
+_MOST_IN_A_MATRIX = 12
+
+
+def figures(story: Story, checks: dict[str, Check]) -> list[tuple[str, str]]:
+    """Each caption with its image."""
+    found = []
+    if checks:
+        mixed, real = checks.get("passages", checks["real"]), checks["real"]
+        kind = "mixed passages" if "passages" in checks else "held-out texts"
+        found += [
+            (
+                f"True against predicted shares, on {kind}",
+                plots.true_against_predicted(mixed.true, mixed.predicted),
+            ),
+            (
+                "Calibration on held-out texts. A larger dot holds more texts.",
+                plots.calibration(real.confidence, real.right),
+            ),
+        ]
+    model = story.fitted.model
+    if isinstance(model, TwoStageModel):
+        curves = (
+            ("The CNN", model.stages.cnn_losses, "epoch", "held-out loss"),
+            (
+                "The context stage",
+                model.stages.context_losses,
+                "twentieth of the training",
+                "share error",
+            ),
+        )
+        for name, losses, x, y in curves:
+            if len(losses) > 1:
+                found.append((f"{name} in training", plots.training_curve(losses, x, y)))
+    return found
+
+
+def factor_map(story: Story) -> str | None:
+    """The texts of the largest topics, by correspondence analysis of their words."""
+    k, corpus, rng = len(story.fitted.classes), story.reading.corpus, np.random.default_rng(0)
+    themes = np.argsort(story.totals.index)[story.values[:, :k].argmax(axis=1)]
+    docs = rng.permutation(np.flatnonzero(story.counted & (themes < len(COLOURS))))[
+        :_MOST_ON_THE_MAP
+    ]
+    counts = ContentWords.of(corpus).counts(corpus.doc_token_offsets)[docs]
+    counts = counts[:, document_counts(counts) >= 3]
+    filled = np.diff(counts.indptr) > 0
+    if min(filled.sum(), counts.shape[1]) < 10:
+        return None
+    return plots.factor_map(
+        correspondence(tfidf(counts[filled]), 2, rng, damping=1)[0], themes[docs[filled]]
+    )
+
+
+def confusion(check: Check) -> tuple[bool, pd.DataFrame]:
+    """A matrix, or with many classes, the commonest mistakes."""
+    names, top = np.array(list(map(str, check.classes)), object), check.predicted.argmax(axis=1)
+    pairs: Any = pd.DataFrame(
+        {
+            "true": names[np.where(check.right, top, check.true.argmax(axis=1))],
+            "predicted": names[top],
+        }
+    )
+    if len(names) <= _MOST_IN_A_MATRIX:
+        return True, pd.crosstab(pairs["true"], pairs["predicted"]).reindex(
+            index=names, columns=names, fill_value=0
+        )
+    return False, pairs[~check.right].value_counts().reset_index(name="texts")[:15]

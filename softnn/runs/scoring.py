@@ -1,0 +1,75 @@
+"""Scoring files in a stream, so that memory does not grow with the rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from softnn.api.classifier import SoftClassifier
+from softnn.core.device import one_torch_thread
+from softnn.core.progress import announce
+from softnn.core.threads import stream_threads
+from softnn.data.dataset import with_answers
+from softnn.data.labels import share_columns
+from softnn.data.read import join_chunks
+from softnn.data.sources import Source
+from softnn.data.write import write_chunks
+from softnn.evaluation.totals import Tally
+
+# Each batch looks its own words up anew, so a small one wastes time.
+_CHARACTERS_IN_A_BATCH, _ROWS_IN_A_BATCH, _SHARES_IN_A_BATCH = 1_500_000, 12_000, 2_000_000
+
+
+@dataclass(frozen=True)
+class Scoring:
+    text: str  # the column
+    unit: str
+    subtopics: bool
+    names_files: bool  # in a column, where a sentence's `row` alone would not say which
+
+    def write(self, model: SoftClassifier, sources: list[Source], out: Path) -> Tally:
+        tallies: list[Tally] = []
+
+        def tables() -> Iterator[pd.DataFrame]:
+            for source in sources:
+                batches = self._batches(source.chunks(), len(model.classes_))
+                for table, tally in stream_threads(partial(self._score, model, source), batches):
+                    tallies[:] = [sum(tallies, tally)]
+                    announce("Predicting", tallies[0].statuses.total())
+                    yield table
+
+        write_chunks(tables(), out)
+        return tallies[0]
+
+    def _batches(self, chunks: Iterable[pd.DataFrame], n_classes: int) -> Iterator[pd.DataFrame]:
+        waiting, n_characters = [], 0
+        most_rows = min(_ROWS_IN_A_BATCH, _SHARES_IN_A_BATCH // n_classes)
+        for chunk in chunks:
+            waiting.append(chunk)
+            n_characters += sum(
+                len(cell) for cell in chunk[self.text].tolist() if type(cell) is str
+            )
+            if n_characters >= _CHARACTERS_IN_A_BATCH or sum(map(len, waiting)) >= most_rows:
+                yield join_chunks(waiting, keep_index=True)
+                waiting, n_characters = [], 0
+        if waiting:
+            yield join_chunks(waiting, keep_index=True)
+
+    @one_torch_thread()
+    def _score(
+        self, model: SoftClassifier, source: Source, rows: pd.DataFrame
+    ) -> tuple[pd.DataFrame, Tally]:
+        reading = model.read(rows[self.text])
+        answers = model.annotate(reading, subtopics=self.subtopics)
+        if self.unit == "document":
+            return with_answers(rows, answers), Tally.of(answers)
+        sentences = model.sentences(reading)
+        inputs = rows.drop(columns=self.text).iloc[sentences["row"]]
+        sentences["row"] = inputs.index
+        tops = sentences[share_columns(sentences.columns)].to_numpy().argmax(axis=1)
+        sentences.insert(4, "predicted", model.classes_[tops])
+        if self.names_files:
+            sentences.insert(0, "file", source.path.name)
+        return with_answers(inputs.reset_index(drop=True), sentences), Tally.of(answers)

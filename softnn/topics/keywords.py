@@ -1,0 +1,52 @@
+"""The words that mark a group of texts."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from softnn.core.arrays import Array
+from softnn.text.content import ContentWords
+from softnn.text.copies import copy_groups
+from softnn.text.corpus import Corpus
+from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts
+from softnn.topics.wording import N_WORDS
+
+_TERMS_TO_MATCH = 100
+
+
+def marks(counts: Array) -> tuple[Array, Array]:
+    """For (n_words, n_groups) counts: each cell's test value (a hypergeometric z), and selectivity.
+
+    Selectivity is the group's part of the word's uses, here as odds over those of all words.
+    """
+    words, groups, total = counts.sum(axis=1, keepdims=True), counts.sum(axis=0), counts.sum()
+    part = groups / max(total, 1e-9)
+    variance = words * part * (1 - part) * (total - words) / max(total - 1, 1)
+    odds = counts * (1 - part) / ((words - counts).clip(min=0) * part + 1e-9)
+    return (counts - words * part) / np.sqrt(variance.clip(min=0) + 0.5), odds
+
+
+def class_keywords(corpus: Corpus, by_class: sparse.csc_array, classes: list[Any]) -> SubTopics:
+    """One topic for each class, which can find its typical sentences. A form letter counts once."""
+    content, groups = ContentWords.of(corpus), copy_groups(corpus)
+    counts, originality = content.counts(corpus.token_offsets), 1 / np.bincount(groups)[groups]
+    used = np.argsort(-np.bincount(counts.indices, minlength=counts.shape[1]), kind="stable")
+    used = used[: 10_000_000 // len(classes)]
+    mass = np.zeros((len(used), len(classes)))
+    for place in range(len(classes)):
+        entries = slice(*by_class.indptr[place : place + 2])
+        docs, own, _ = class_counts(
+            corpus, counts, by_class.indices[entries], by_class.data[entries]
+        )
+        mass[:, place] = (originality[docs] @ own)[used]
+    spelt = content.spellings(np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)))
+    found = []
+    for values in marks(mass)[0].T:
+        best = np.argsort(-values, kind="stable")[:_TERMS_TO_MATCH]
+        best = best[values[best] > 0]
+        words = [corpus.vocabulary[word] for word in spelt[used[best[:N_WORDS]]]]
+        found.append(
+            ClassTopics(0, [words], [0], content.term_hashes[used[best]], values[best, None])
+        )
+    return SubTopics(classes, found, "auto")

@@ -1,0 +1,52 @@
+"""What can be checked of the CUDA paths with no card. `scripts/benchmark gpu` checks the rest."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+
+import softnn
+from softnn.core.threads import ahead
+from softnn.models.cnn import train as cnn_training
+from softnn.models.context import train as context_training
+
+TESTS = Path(__file__).parent
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "kernels_agree",
+        "runs_stop_as_on_the_cpu",
+        "the_benchmark_needs_few_libraries",
+        "kernels_compile_for_a_card",
+    ],
+)
+def test_triton(check, tmp_path):
+    pytest.importorskip("triton")
+    settings = {
+        "TRITON_INTERPRET": str(int("compile" not in check)),
+        "TRITON_CACHE_DIR": str(tmp_path),
+        "PYTHONPATH": str(TESTS.parent / "scripts"),
+    }
+    command = [sys.executable, TESTS / "gpu_checks.py", check]
+    ended = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
+
+
+def test_preparing_batches_ahead_changes_nothing(cnn, train, held_out, monkeypatch):
+    for module in (cnn_training, context_training):
+        monkeypatch.setattr(module, "prepared", lambda prepare, items, _: ahead(prepare, items))
+    model = softnn.SoftClassifier().fit(train["text"], train["label"])
+    assert (model.predict_proba(held_out["text"]) == cnn.predict_proba(held_out["text"])).all()
+
+
+def test_mixed_precision_trains_as_well(cnn, train, monkeypatch):
+    monkeypatch.setattr(cnn_training, "mixed_precision", lambda _: torch.autocast("cpu"))
+    model = softnn.SoftClassifier().fit(train["text"], train["label"])
+    found, expected = (m.fitted_.model.stages.cnn_losses for m in (model, cnn))
+    assert found != expected
+    assert min(found) == pytest.approx(min(expected), rel=0.05)

@@ -1,0 +1,222 @@
+import datetime
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse, stats
+
+import softnn
+from softnn.data.periods import as_periods
+from softnn.evaluation import sampling, trends
+from softnn.evaluation.story import tell
+from softnn.report import changes, documents
+from softnn.report.privacy import masked
+
+HOSTILE = '</script><img src=x onerror="document.title=1"><script>document.title=2</script>'
+LETTER = "We, the undersigned customers, demand that every invoice and card charge be refunded in full, as the billing was wrong. Case {}."
+NEW = "The lithium battery caught fire overnight."
+
+
+@pytest.fixture(scope="module")
+def months(single):
+    """January has a form letter. February has more on delivery, and a new theme in every topic."""
+    january, february = (
+        single[:260].assign(date="2025-01-15"),
+        single[260:].assign(date="2025-02-15"),
+    )
+    january = january[(january["label"] != "delivery") | (january.index % 8 == 0)]
+    february.loc[february.index % 4 == 0, "text"] += f" {NEW}"
+    letters = pd.DataFrame(
+        {"text": map(LETTER.format, range(90)), "label": "billing", "date": "2025-01-20"}
+    )
+    march = pd.DataFrame(
+        {
+            "text": ["The parcel was late."] * 2 + [""] * 50,
+            "label": "delivery",
+            "date": "2025-03-30",
+        }
+    )
+    return pd.concat([january, february, letters, march], ignore_index=True)
+
+
+def story_of(model, table, dates):
+    reading = model.read(table["text"])
+    targets = softnn.data.labels.as_targets(table["label"])
+    return tell(model.fitted_, reading, model.annotate(reading), targets, as_periods(dates))
+
+
+def test_trends_form_letters_and_what_is_new(linear, months):
+    story = story_of(linear, months, months["date"])
+    found = {change["name"]: change for change in changes.change_views(story, None)}
+    assert [name for name, change in found.items() if change["is_trend"]] == ["delivery"]
+    assert found["billing"]["letter"]["copies"] == [90, 0]
+    assert changes.thin_periods(story) == [{"name": "Mar 2025", "rows": 52, "texts": 2}]
+    (theme,) = changes.news_views(story, story.reading.corpus)
+    assert "lithium" in " ".join(theme["phrases"])
+    assert (theme["shares"], theme["sentences"], len(theme["topics"])) == ([0, 0.25], [NEW], 6)
+
+
+def test_shuffled_dates_give_no_claim(linear, months, rng):
+    stories = [
+        story_of(linear, months, pd.Series(rng.permutation(months["date"]))) for _ in range(20)
+    ]
+    assert sum(bool(story.trends.changes or story.news) for story in stories) <= 1
+
+
+def test_what_is_new_against_the_checkpoint(linear, held_out):
+    texts = held_out["text"].where(held_out.index % 4 > 0, held_out["text"] + f" {NEW}")
+    assert "No word or phrase rose" in linear.report(held_out["text"])
+    assert "In 25% of these texts" in linear.report(texts, carry="none")
+
+
+def test_the_test_of_a_change_is_fishers(rng):
+    values, after = rng.random((90, 4)) < 0.3, np.arange(90) < 35
+    found = trends._test(sparse.csr_array(values * 1.0), ~after * 1.0, after * 1.0)[1]
+    for column, chance in zip(values.T, found, strict=True):
+        sides = [
+            stats.fisher_exact(pd.crosstab(after, column), side).pvalue
+            for side in ("less", "greater")
+        ]
+        assert chance == pytest.approx(2 * min(sides))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["01/15/25", "04/03/25"],
+        ["15.01.2025 09:30", "3.4.2025"],
+        ["2025-01-15T23:30:00+01:00", "2025/04/03"],
+        ["15 Jan 2025", "April 3, 2025"],
+        ["20250115", "20250403"],
+        ["2025-01", "2025-04"],
+        [datetime.datetime(2025, 1, 15), "23/04/2025"],
+    ],
+)
+def test_dates_as_people_write_them(cells):
+    periods = as_periods(pd.Series([*cells * 9, None], dtype=object))
+    assert (periods.names, periods.of_rows[-3:].tolist()) == (["Jan 2025", "Apr 2025"], [0, 1, -1])
+
+
+def test_ambiguous_dates_are_refused_and_groups_are_merged():
+    dates = pd.Series(["04/03/25", "01/06/25"])
+    with pytest.raises(softnn.InputError, match="report.date_format=%d/%m/%y"):
+        as_periods(dates)
+    assert as_periods(dates, date_format="%d/%m/%y").names == ["Mar 2025", "Jun 2025"]
+    assert as_periods(pd.Series(["North", "north ", "North", None, "May"])).names == [
+        "North",
+        "(empty)",
+        "May",
+    ]
+
+
+def test_totals_correct_a_shifted_mix(planted, rng):
+    def draw(mix, n):
+        topics = rng.choice(3, n, p=mix)
+        noisy = np.where(rng.random((n, 4)) < 0.4, topics[:, None], rng.integers(3, size=(n, 4)))
+        return [" ".join(rng.choice(planted.vocabulary(t)) for t in row) for row in noisy], topics
+
+    model = softnn.SoftClassifier("linear", model_options={"context": False}).fit(
+        *draw([0.6, 0.3, 0.1], 3000)
+    )
+    errors, covered = [], []
+    for _ in range(10):
+        texts, topics = draw([0.1, 0.2, 0.7], 1000)
+        true, totals = np.bincount(topics) / 1000, model.totals(texts).sort_index()
+        errors.append(
+            [
+                np.abs(mix - true).sum()
+                for mix in (totals["share"], model.predict_proba(texts).mean(axis=0))
+            ]
+        )
+        covered += ((totals["low"] <= true) & (true <= totals["high"])).tolist()
+    assert np.divide(*np.mean(errors, axis=0)) < 0.3
+    assert np.mean(covered) >= 0.9
+
+
+@pytest.mark.parametrize(
+    "private",
+    [
+        "jo.o'neil+x@mail.example.org",
+        "+33 (0)6 12 34 56 78",
+        "(555) 010-4477",
+        "4111\xa01111 1111 1111",
+        "00123456",
+    ],
+)
+def test_masking(private):
+    assert masked(f"Use {private}. It cost 1,250 in 2024.") in (
+        f"Use [{kind}]. It cost 1,250 in 2024." for kind in ("e-mail", "number")
+    )
+
+
+def test_how_much_text_a_report_carries(linear, held_out, monkeypatch):
+    texts = held_out["text"] + " Write to jane.Doe@example.org or ring 555. 010. 4477"
+    sentences = {
+        s
+        for s in softnn.Corpus.from_texts(held_out["text"]).sentence_texts()
+        if len(s) > 30 and "'" not in s
+    }
+    pages = [linear.report(texts, carry=carry) for carry in ("none", "examples", "all")]
+    none, some, every = (np.mean([sentence in page for sentence in sentences]) for page in pages)
+    assert none == 0 < some < 0.3 < 0.9 < every
+    assert not any(part in page for page in pages for part in ("Doe@", "jane.", "4477"))
+    monkeypatch.setattr(documents, "MOST_BYTES", 5000)
+    monkeypatch.setattr(sampling, "MOST_TEXTS", 100)
+    page = linear.report(texts, by=["a", "b"] * 70)
+    assert "random sample of 100." in page and "of the 100 texts, as the list" in page
+
+
+def test_explain_shows_in_a_notebook(linear):
+    table = linear.explain(f"The parcel was late. I was charged twice {HOSTILE}")
+    shown = table._repr_html_()
+    assert "delivery" in shown and "&lt;script&gt;" in shown and "<script" not in shown
+    assert type(table[["start"]]) is pd.DataFrame
+
+
+def test_the_report_in_a_browser(command, months):
+    browser_path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if browser_path is None:
+        pytest.skip("Chromium is not on the PATH")
+    playwright = pytest.importorskip("playwright.sync_api")
+    table = months.replace({"label": {"returns": HOSTILE}})
+    table.loc[0, "text"] += f" Zebracrossing {HOSTILE}"
+    table.to_csv("a.csv")
+    command("train data.path=a.csv model=linear references.size=100 report.by=date out=out")
+    command("evaluate checkpoint=out data.path=a.csv", fails=True)
+    assert json.loads(Path("out/metrics.json").read_text())["new"][0]["texts"] == 65
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(
+            executable_path=browser_path, args=["--disable-background-networking"]
+        )
+        page, problems, requests = browser.new_page(viewport={"width": 360, "height": 700}), [], []
+        page.on("console", problems.append)
+        page.on("pageerror", problems.append)
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address := Path("out/report.html").resolve().as_uri())
+        assert page.locator("h2").all_inner_texts() == [
+            "What they are about",
+            "What is growing",
+            "What is new",
+            "The texts",
+            "How far to trust it",
+        ]
+        page.fill("#search", "ZÉBRACROSSING")
+        assert page.locator(".document").count() == 1
+        assert "onerror=" in page.inner_text(".document")
+        page.fill("#search", "")
+        page.select_option("#filter", label="delivery")
+        expected = pd.read_csv("out/shares.csv")["topics"].str.contains("delivery").sum()
+        assert page.inner_text("#found").startswith(f"{expected} of")
+        page.click("#more")
+        assert page.locator(".document").count() == 20
+        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert (
+            page.title(),
+            problems,
+            [url for url in requests if not url.startswith("data:")],
+        ) == ("a.csv", [], [address])
