@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from softnn.topics.discover import discover_topics
     from softnn.topics.index import ReferenceIndex
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported on first use, so that `import softnn` loads neither torch nor pandas.
 _HOMES = {

@@ -24,7 +24,7 @@ COMMANDS = ("train", "predict", "evaluate", "generate")
 
 
 def main() -> int:
-    command, *arguments = sys.argv[1:] or ["--help"]
+    command, *_ = sys.argv[1:] or ["--help"]
     if command in ("-h", "--help", "--version"):
         print(softnn.__version__ if command == "--version" else __doc__)
         return 0
@@ -33,7 +33,8 @@ def main() -> int:
     except InputError as error:
         print(f"softnn: {error}", file=sys.stderr)
         return 2
-    return import_module(f"softnn.{command}").main(arguments)
+    del sys.argv[1]
+    return import_module(f"softnn.{command}").main()
 
 
 if __name__ == "__main__":

@@ -2,15 +2,24 @@
 
 Examples:
   softnn predict checkpoint=outputs/feedback data.path=new.csv out=shares.csv
-  softnn predict checkpoint=outputs/feedback data.path=new.xlsx subtopics=true out=shares.xlsx
+  softnn predict checkpoint=outputs/feedback data.path=new.xlsx report.path=new.html report.by=Date
+  softnn predict checkpoint=outputs/feedback data.path=exports/ out=scored/
 
 Options:
-  checkpoint      The folder that train wrote
-  data.path       A table (csv, tsv, txt, xlsx, jsonl, parquet), or [several,tables]
-  data.text       The column of texts. Default: the one that the model was trained on
-  subtopics       true adds the sub-topic of each text. Default: false
-  device          Default: auto
-  out, overwrite  The table to write. Default: outputs/<date>_<time>/shares.csv, false
+  checkpoint       The folder that train wrote
+  data.path        A table (csv, tsv, txt, xlsx, jsonl, parquet), [several,tables], or a folder
+  data.text        The column of texts. Default: the one that the model was trained on
+  data.id          A column of ids; of the rows with one id, only the last is kept
+  unit             document (default), or sentence for a row for each sentence
+  subtopics        true adds the sub-topic of each text. Default: false
+  report.path      Write a report too, to this .html file
+  report.by        A column of dates or groups, for trends
+  report.texts     How much text the report carries: none, examples or all (default)
+  cluster.address  A Dask scheduler, whose workers then share the files
+  device           Default: auto
+  out, overwrite   The table to write; for several files, it may be a folder. A stopped job over
+                   several files carries on. Default: outputs/<date>_<time>/shares.csv, false
+  --config-dir     The folder of your own model, if the checkpoint has one
 """
 
 import sys

@@ -3,26 +3,34 @@
 Examples:
   softnn train
   softnn train data.path=feedback.xlsx data.text=Comment data.label=Topic out=outputs/feedback
+  softnn train data.path=feedback.xlsx data.text=Comment data.label=Topic report.by=Date
   softnn train data.path=comments.csv model=clusters
-  softnn train experiment=newsgroups
+  softnn train data.path=comments.csv model=descriptions model.descriptions=labels.yaml
   softnn train -m model=cnn,linear seed=0,1,2
 
 Options:
-  data.path              A table (csv, tsv, txt, xlsx, jsonl, parquet), [several,tables], or a
-                         folder with a subfolder of texts for each label. Default: the example
+  data.path              A table (csv, tsv, txt, xlsx, jsonl, parquet), [several,tables], a folder
+                         of tables, or a subfolder of texts for each label. Default: the example
   data.text, data.label  Column names. Default: text, label
   data.label_separator   What stands between several labels in one cell
+  data.id                A column of ids; of the rows with one id, only the last is kept
   data.split             A column of train and test. Default: score on a fifth, then fit on all
-  data.language          A two-letter code. Default: auto
-  model                  cnn (default), linear, or clusters, which needs no labels
-  model.n_topics         For clusters: a number, or auto (default)
-  topics                 lda (default), lsa, plsa or none
-  topics.n_topics        Sub-topics in each class: a number, or auto (default)
-  topics.reference       A table of texts to score sub-topics against. Default: your own
-  experiment             newsgroups, reuters or soft_study
+  data.no_topic          Your own labels for non-answers
+  data.corrections       A run's review.xlsx, with labels filled in
+  model                  cnn (default) or linear; with few labels or none: descriptions, clusters,
+                         dictionaries or markemes
+  model.descriptions     For descriptions: a YAML file of labels and what they mean
+  model.n_topics         For the last three: a number, or auto (default)
+  embedding              corpus (default), pretrained (the most accurate), file, wordnet, relations
+  uncertain.precision    How often an answer must be right, such as 0.9
+  report.by              A column of dates or groups, for trends
+  report.texts           How much text the report carries: none, examples or all (default)
+  topics                 Sub-topics by lda (default), lsa, plsa or none
+  experiment             newsgroups, reuters, cfpb, banking77, soft_study or markemes
   seed, device           Default: 0, auto
   out, overwrite         The folder to write. Default: outputs/<date>_<time>, false
   -m                     Run every combination of comma-separated values
+  --config-dir           A folder with configs or models of your own
 
 docs/commands.md lists the rest.
 """

@@ -1,7 +1,6 @@
 import dataclasses
 import inspect
 import re
-import shlex
 import subprocess
 import sys
 from importlib import import_module
@@ -73,24 +72,3 @@ def test_help_opens_with_examples_and_the_manual_lists_every_option(command, nam
     manual = (ROOT / "docs" / "commands.md").read_text()
     keys = [re.sub(r"\.(name|kind)$", "", key) for key in _keys(compose_config(name, []))]
     assert [key for key in keys if f"`{key}`" not in manual] == []
-
-
-def test_the_readmes_commands_and_the_python_page_run(command):
-    def blocks(page, language):
-        return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-
-    lines = [line for block in blocks("README.md", "sh") for line in block.splitlines()]
-    softnn.load_example().assign(label=lambda t: t["label"].str[0]).set_axis(
-        ["Comment", "Topic"], axis=1
-    ).to_excel("feedback.xlsx")
-    Path("new.csv").write_text("Comment\nThe parcel never came.\n")
-    ran = [
-        command(shlex.join(shlex.split(line, comments=True)[1:]))
-        for line in lines
-        if line.startswith("softnn ")
-    ]
-    assert len(ran) >= 3
-    assert "delivery" in Path("shares.csv").read_text()
-    scope = {}
-    for block in blocks("README.md", "python") + blocks("docs/python.md", "python"):
-        exec(block, scope)

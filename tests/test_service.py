@@ -39,8 +39,7 @@ import softnn
 model = softnn.load(sys.argv[1])
 assert model.annotate(["The parcel came late."])["predicted"][0] == "delivery"
 assert len(softnn.load_example()) > 600
-assert [(a, b) for a, b in zip(state()[1], before) if a != b] == [], [set(map(str,a.items() if isinstance(a,dict) else [a]))-set(map(str,b.items() if isinstance(b,dict) else [b])) for a, b in zip(state()[1], before) if a != b]
-assert pools.items() <= state()[0].items()
+assert state()[1] == before and pools.items() <= state()[0].items()
 """
 
 

@@ -139,3 +139,28 @@ def test_predictions_are_never_the_truth_and_nothing_is_lost():
     assert predicted_shares(twice).values.tolist() == [[1, 0]]
     assert true_shares(once).values.tolist() == true_shares(twice).values.tolist() == [[0.25, 0.75]]
     assert true_shares(with_answers(pd.DataFrame({"text": ["x"]}), answers(0.5))) is None
+
+
+def test_other_ways_to_save_the_same_table(tmp_path):
+    import gzip
+    import zipfile
+
+    table = pd.DataFrame({"text": ["très tard", "NA"], "label": ["a", "b"]})
+    table.to_json(tmp_path / "a.json", orient="records", indent=2)
+    table.to_json(tmp_path / "a.ndjson.gz", orient="records", lines=True)
+    table.to_excel(tmp_path / "a.xlsm", index=False)
+    (tmp_path / "a.CSV.gz").write_bytes(
+        gzip.compress("text;label\ntrès tard;a\n  \nNA;b\n".encode())
+    )
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = ("".join(map(cell.format, row)) for row in (table.columns, *table.to_numpy()))
+    sheet = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="a">{sheet}</table:table>')
+    for path in sorted(tmp_path.iterdir()):
+        assert read(path).table.to_numpy().tolist() == table.to_numpy().tolist(), path
+    (tmp_path / "b.csv.gz").write_bytes(gzip.compress(b"text\na\n")[:-6])
+    with pytest.raises(InputError, match="gzip"):
+        read(tmp_path / "b.csv.gz")

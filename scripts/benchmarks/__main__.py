@@ -11,12 +11,20 @@ PARTS = {
     "topics": "sub-topics against tomotopy, scikit-learn and gensim",
     "by_class": "sub-topics from sentences, from whole documents, and with no classes",
     "coherence": "NPMI against gensim",
+    "pretrained": "a pretrained encoder; 20 Newsgroups raw and Reuters",
+    "embeddings": "every embedding on four corpora; word similarity; mining",
+    "descriptions": "label names against cosine; corrections; a wanted precision",
+    "doubt": "texts that no label covers",
+    "totals": "totals under a shifted mix",
+    "trends": "what the report finds in a real export, and with shuffled dates",
+    "scale": "large files, start-up, one text, a cluster",
+    "gpu": "every check and timing on a CUDA card",
 }
 
 parser = argparse.ArgumentParser(
     "scripts/benchmark",
     formatter_class=argparse.RawDescriptionHelpFormatter,
-    epilog="\n".join(f"{name:10} {what}" for name, what in PARTS.items()),
+    epilog="\n".join(f"{name:13} {what}" for name, what in PARTS.items()),
 )
 parser.add_argument("parts", nargs="*", help="default: all")
 parts = parser.parse_args().parts or list(PARTS)

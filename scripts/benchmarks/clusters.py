@@ -1,12 +1,14 @@
 """Shares with no labels, on `passages` mixtures of test documents. Each method is told k."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import NMF, LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 import softnn
-from benchmarks.common import commonest, corpus, show
+from benchmarks.common import commonest, corpus, show, timed
 from softnn.core.arrays import normalise_rows
 
 MIXTURES = [
@@ -17,18 +19,13 @@ MIXTURES = [
 ]
 
 
-def _with_pseudo_labels(model: softnn.SoftClassifier, texts: pd.Series) -> np.ndarray:
-    """Train the classifier on the runs of sentences that the clusters are sure of."""
-    runs, labels = [], []
-    for text in texts:
-        sentences = model.explain(text)
-        shares = sentences.filter(like="share_")
-        tops = shares.idxmax(axis=1)
-        for _, run in sentences.groupby((tops != tops.shift()).cumsum()):
-            if shares.loc[run.index].max(axis=1).mean() > 0.7:
-                runs.append(" ".join(run["text"]))
-                labels.append(tops[run.index[0]])
-    return softnn.SoftClassifier("linear").fit(runs, labels).predict_proba(texts)
+def on_all_posts() -> None:
+    posts, rows = corpus("20newsgroups"), {}
+    for name in ("dictionaries", "markemes"):
+        for how, labels, k in (("with labels", posts["label"], "auto"), ("20 themes", None, 20)):
+            fit = partial(softnn.SoftClassifier(name, n_topics=k).fit, posts["text"], labels)
+            rows.setdefault(name, {})[f"{how}, s"] = timed(fit)[0]
+    show(f"Fitting on all {len(posts):,} posts", pd.DataFrame(rows).T, 1)
 
 
 def main() -> None:
@@ -50,13 +47,17 @@ def main() -> None:
                 CountVectorizer(**words).fit_transform(texts)
             ),
             "clusters": model.predict_proba(texts),
-            "clusters as pseudo-labels": _with_pseudo_labels(model, texts),
+            "dictionaries": softnn.SoftClassifier("dictionaries", n_topics=k)
+            .fit(texts)
+            .predict_proba(texts),
         }
         found = {method: normalise_rows(shares + 1e-12) for method, shares in found.items()}
         row = softnn.compare(true, found, match=True)["share_error"].to_dict()
         rows[f"{name}, {k} classes"] = row | {
-            "clusters ÷ best peer": row["clusters"] / min(row["NMF"], row["LDA"])
+            f"{ours} ÷ best peer": row[ours] / min(row["NMF"], row["LDA"])
+            for ours in ("clusters", "dictionaries")
         }
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()
     show("Share error with no labels, after matching", table)
+    on_all_posts()

@@ -1,6 +1,10 @@
-"""Libraries that only some features need."""
+"""Libraries that only some features need, and that load late."""
 
+import random
+import sys
+from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 
 from softnn.core.errors import InputError
 
@@ -18,3 +22,13 @@ def require_extra(extra: str, feature: str) -> None:
             f"{feature} needs the extra `{extra}`, which is not installed. "
             f'In a clone of softnn, run: pip install ".[{extra}]"'
         )
+
+
+def load_library(name: str) -> ModuleType:
+    """Some draw on Python's random numbers as they load, which would upset the caller's seed."""
+    if name in sys.modules:
+        return import_module(name)
+    state = random.getstate()
+    module = import_module(name)
+    random.setstate(state)
+    return module

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from softnn.core.errors import InputError, listing
-from softnn.data.text_files import open_text
+from softnn.data.text_files import open_text, suffix_of
 
 Row = Sequence[Any]
 IsHeader = Callable[[str], bool]  # does this cell mark its row as the header?
@@ -47,7 +46,7 @@ def _read_delimited(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
         head = file.read(1 << 16) + file.readline()
         declared = re.match(r'"?sep=(.)"?.*\r?\n', head)
         head = head[declared.end() :] if declared else head
-        delimiter = declared[1] if declared else _delimiter(head, path.suffix.lower(), is_header)
+        delimiter = declared[1] if declared else _delimiter(head, suffix_of(path), is_header)
         rows = csv.reader(chain(_lines(head), file), delimiter=delimiter, strict=True)
         plain = (
             [cell[1:] if cell[:1] == "'" and _GUARD.match(cell) else cell for cell in row]
@@ -76,34 +75,46 @@ def _delimiter(head: str, suffix: str, is_header: IsHeader) -> str:
         header = next((row for row in rows if any(row)), []) if place is None else rows[place]
         return place is not None, len(header)
 
-    best = max("\t" + _DELIMITERS if suffix == ".tsv" else _DELIMITERS, key=merit)
+    best = max("\t" + _DELIMITERS if suffix in (".tsv", ".tab") else _DELIMITERS, key=merit)
     return _NO_DELIMITER if merit(best) == (True, 1) else best  # one column: a comma is a comma
 
 
 def read_workbook(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
-    import openpyxl
+    """Of several sheets, the one that is shown and has the wanted column."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        with path.open("rb") as file:
-            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
-            fitting = []
-            for sheet in sheets:
-                sheet.reset_dimensions()  # some programs write a wrong size
-                top = list(islice(sheet.iter_rows(values_only=True), _ROWS_ABOVE_HEADER))
-                fitting += [sheet] if _header_place(top, is_header) is not None else []
-            if len(fitting) != 1 and len(sheets) > 1:
-                raise InputError(
-                    f"{len(fitting) or 'None'} of the sheets of {path.name} have the column to "
-                    f"read. Its sheets are: {listing(sheet.title for sheet in sheets)}. Check the "
-                    "column's name, or save the sheet that you want as its own file."
-                )
-            rows = (fitting or sheets)[0].iter_rows(values_only=True)
-            yield from _tables(rows, is_header, path.name)
-    except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {
+                sheet.name: book.get_sheet_by_name(sheet.name)
+                for sheet in book.sheets_metadata
+                if sheet.visible == SheetVisibleEnum.Visible
+            }
+    except CalamineError as error:
         raise InputError(
             f"{path.name} is not a workbook that can be read ({error}). It may be damaged or have "
             "a password: open it, and save it again as xlsx or CSV."
         ) from None
+    fitting = [
+        sheet
+        for sheet in sheets.values()
+        if _header_place(sheet.to_python(nrows=_ROWS_ABOVE_HEADER), is_header) is not None
+    ]
+    if len(fitting) != 1 and len(sheets) != 1:
+        raise InputError(
+            f"{len(fitting) or 'None'} of the sheets of {path.name} have the column to read. Its "
+            f"sheets are: {listing(sheets)}. Check the column's name, or save the sheet that you "
+            "want as its own file."
+        )
+    rows = (fitting or list(sheets.values()))[0].to_python()
+    yield from _tables((list(map(_as_typed, row)) for row in rows), is_header, path.name)
+
+
+def _as_typed(cell: Any) -> Any:
+    """A sheet has no type for whole numbers."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        return int(cell)
+    return None if cell == "" else cell
 
 
 def _filled(row: Row) -> int:
@@ -152,6 +163,8 @@ def _without_padding(rows: Iterable[Row], width: int) -> Iterator[Row]:
     """Drop empty rows at the end, and blank lines, unless they are the cells of a lone column."""
     n_empty = 0
     for row in rows:
+        if len(row) == 1 < width and not str(row[0] or "").strip():
+            continue
         if any(row) or _filled(row):
             yield from [()] * n_empty
             yield row

@@ -16,6 +16,7 @@ _LONGEST_SPANS = {"day": 13, "week": 45, "month": 750, "quarter": 2200, "year": 
 _MOST_GROUPS, _MOST_PERIODS = 30, 400
 _TIME = r"(?:[ T,]+\d{1,2}[:h]\d\d.*)?"
 _NUMBERS = re.compile(rf"(\d{{1,4}})[-/.] ?(\d\d?)[-/.] ?(\d{{1,4}}){_TIME}")
+_SERIAL_DAYS = 36_526, 51_136  # 2000 to 2040
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _SPELT = re.compile(
     rf"(?i)((?:\w+,? )?(?:\d\d?\w*[ -])?(?:{_MONTHS})\w*\.?[ -](?:\d\d?\w*,? )?\d\d+){_TIME}"
@@ -96,6 +97,9 @@ def _dates(cells: pd.Series, date_format: str | None, name: str) -> tuple[pd.Ser
     for pattern, short in _SHORT.items():
         if (cells.str.fullmatch(pattern) | (cells == "")).all():
             return pd.to_datetime(cells, format=short, errors="coerce"), short
+    days = pd.to_numeric(cells.str.extract(r"^(\d{5})(?:[.,]\d+)?$")[0])
+    if days[cells != ""].between(*_SERIAL_DAYS).all():
+        return pd.to_datetime(days, unit="D", origin="1899-12-30"), "a spreadsheet's day numbers"
     spelt = cells.str.extract(_SPELT)[0].where(cells.str.fullmatch(_SPELT))
     known = iso.fillna(pd.to_datetime(spelt, format="mixed", errors="coerce"))
     doubtful = parts[0].notna() & ~year_first

@@ -15,10 +15,12 @@ from softnn.data.grids import (
     read_delimited,
     read_workbook,
 )
-from softnn.data.text_files import open_text
+from softnn.data.text_files import open_text, suffix_of
 
 Paths = str | Path | Sequence[str | Path]
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet")  # these are written too
+_WORKBOOKS, _JSON = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".jsonl", ".ndjson", ".json")
+_READABLE = tuple(dict.fromkeys([*SUFFIXES, ".tab", *_WORKBOOKS, *_JSON]))
 MOST_ROWS = 5_000_000
 
 
@@ -39,7 +41,7 @@ def with_folders_opened(paths: Paths) -> list[Path]:
             if path.is_dir()
             else []
         )
-        tables = [path / name for name in names if name.suffix.lower() in SUFFIXES]
+        tables = [path / name for name in names if suffix_of(name) in _READABLE]
         opened += [path] if not tables or any(map(_is_text_file, names)) else tables
     return opened
 
@@ -74,25 +76,25 @@ def check_exists(path: Path, option: str) -> None:
 
 def check_readable(path: Path) -> None:
     if not path.exists():
-        nearby = sorted(p.name for p in path.parent.glob("*") if p.suffix.lower() in SUFFIXES)
+        nearby = sorted(p.name for p in path.parent.glob("*") if suffix_of(p) in _READABLE)
         hint = f"The tables there are: {listing(nearby, 8)}." if nearby else "Check the path."
         raise InputError(f"There is no file {path.name!r} in {path.parent.resolve()}. {hint}")
-    if not path.is_dir() and path.suffix.lower() not in SUFFIXES:
+    if not path.is_dir() and suffix_of(path) not in _READABLE:
         raise InputError(
-            f"softnn cannot read {path.name}: it reads {listing(SUFFIXES)}. "
+            f"softnn cannot read {path.name}: it reads {listing(_READABLE)}. "
             "Save the table in one of these formats."
         )
 
 
 def read_chunks(path: Path, is_header: IsHeader) -> Generator[pd.DataFrame, None, None]:
     check_readable(path)
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path)
     if path.is_dir():
         chunks = _read_folder(path)
-    elif suffix == ".xlsx":
+    elif suffix in _WORKBOOKS:
         chunks = read_workbook(path, is_header)
-    elif suffix == ".jsonl":
-        chunks = _read_json_lines(path)
+    elif suffix in _JSON:
+        chunks = _read_json(path)
     elif suffix == ".parquet":
         chunks = _read_parquet(path)
     else:
@@ -104,19 +106,22 @@ def read_chunks(path: Path, is_header: IsHeader) -> Generator[pd.DataFrame, None
     yield from chunks
 
 
-def _read_json_lines(path: Path) -> Iterator[pd.DataFrame]:
-    def record(number: int, line: str) -> dict[str, object]:
-        try:
-            return {**json.loads(line)}
-        except (ValueError, TypeError):
-            raise InputError(
-                f"Line {number} of {path.name} is not a JSON object. "
-                'Each line should look like {"text": "…", "label": "…"}.'
-            ) from None
+def _read_json(path: Path) -> Iterator[pd.DataFrame]:
+    """An object on each line, or one array of objects."""
 
     def records() -> Iterator[dict[str, object]]:
         with open_text(path) as file:
-            yield from (record(number, line) for number, line in enumerate(file, 1) if line.strip())
+            for number, line in enumerate(file, 1):
+                try:
+                    if line.lstrip().startswith("["):
+                        yield from ({**found} for found in json.loads(line + file.read()))
+                    elif line.strip():
+                        yield {**json.loads(line)}
+                except (json.JSONDecodeError, TypeError):
+                    raise InputError(
+                        f"Line {number} of {path.name} is not a JSON object, and opens no array of "
+                        'them. Each line should look like {"text": "…", "label": "…"}.'
+                    ) from None
 
     names = list({name: None for found in records() for name in found})  # a key may come late
     rows = ([found.get(name) for name in names] for found in records())

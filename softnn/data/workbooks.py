@@ -56,6 +56,7 @@ def write_workbook(chunks: Iterable[pd.DataFrame], path: Path, form: Form | None
                 sheet.append(list(map(typed, row)))
         if form:
             choices = book.create_sheet("choices")
+            choices.sheet_state = "hidden"
             for choice in form.choices:
                 choices.append([typed(choice, choices)])
             sheet.data_validations.append(_drop_down(n_rows, len(form.choices)))

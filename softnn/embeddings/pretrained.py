@@ -15,7 +15,7 @@ import torch
 from softnn.core.arrays import Array
 from softnn.core.device import map_torch
 from softnn.core.errors import InputError
-from softnn.core.extras import require_extra
+from softnn.core.extras import load_library, require_extra
 from softnn.core.progress import announce
 from softnn.text.corpus import Corpus
 
@@ -65,7 +65,7 @@ class SentenceEncoder:
 
     def encode(self, sentences: list[str]) -> Array:
         """(n_sentences, dimensions) in float16."""
-        sentences = [" ".join(sentence.split()) for sentence in sentences]
+        sentences = [" ".join(sentence[: 40 * _LONGEST].split()) for sentence in sentences]
         if len(self.known) * self.dimensions > _MOST_REMEMBERED:
             self.known = {}
         known = self.known
@@ -140,16 +140,15 @@ def _quietly() -> Iterator[None]:
 def named_encoder(name: str, device: torch.device) -> SentenceEncoder:
     require_extra("pretrained", "A pretrained encoder")
     announce("Loading the encoder")
-    from sentence_transformers import SentenceTransformer
-
+    library = load_library("sentence_transformers")
     folder = Path(name).expanduser()
     source = str(folder) if folder.is_dir() else name
     try:
         with _quietly():
             try:
-                model = SentenceTransformer(source, device="cpu", local_files_only=True)
+                model = library.SentenceTransformer(source, device="cpu", local_files_only=True)
             except (OSError, ValueError):
-                model = SentenceTransformer(source, device="cpu")
+                model = library.SentenceTransformer(source, device="cpu")
     except Exception as error:  # the hub's client has many kinds
         raise InputError(
             f"The encoder {name} cannot be loaded ({str(error).strip().splitlines()[0][:160]}). "
@@ -179,11 +178,11 @@ def saved_encoder(folder: Path, device: torch.device) -> SentenceEncoder:
     ):
         raise ValueError("its encoder has parts that softnn never saves")
     from safetensors import SafetensorError
-    from sentence_transformers import SentenceTransformer
 
+    library = load_library("sentence_transformers")
     try:
         with _quietly():
-            model = SentenceTransformer(str(folder), device="cpu", local_files_only=True)
+            model = library.SentenceTransformer(str(folder), device="cpu", local_files_only=True)
     except SafetensorError as error:
         raise ValueError(f"its encoder cannot be read: {error}") from None
     return SentenceEncoder(model, device)

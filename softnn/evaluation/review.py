@@ -46,7 +46,7 @@ def rows_to_review(
         graph = neighbour_graph(points, min(_NEIGHBOURS, len(rows) // 10 + 1))
         # A model may be sure and wrong. Then a text's neighbours often get other answers.
         around = np.sort((shares[rows] + 2 * graph @ shares[rows]) / 3, axis=1)
-        doubt = 0.15 + 1 - (around[:, -1] - around[:, -2]) * confidence[rows]
+        doubt = 1.5 - (around[:, -1] - around[:, -2]) * confidence[rows]
         copies = np.sqrt(np.bincount(groups)[groups[rows]])
         rows = rows[_typical(smoothed(points, graph), doubt * copies, size, rng)]
     rows = rows[:size]

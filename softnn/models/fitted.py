@@ -18,7 +18,7 @@ from softnn.models.clues import WordRates
 from softnn.models.confidence import Confidence
 from softnn.models.familiarity import Familiarity
 from softnn.models.mix import Confusion
-from softnn.models.outcomes import Outcomes
+from softnn.models.outcomes import Outcomes, label_evidence
 from softnn.models.presence import label_chances, present_topics, tune_presence
 from softnn.models.protocol import Model, Trial
 from softnn.models.thresholds import LEAST_CONFIDENCE, OffTopic, Thresholds
@@ -56,6 +56,10 @@ class Fitted:
     def classes(self) -> list[Any]:
         return [name for name, kept in zip(self.model.classes, self.is_topic, strict=True) if kept]
 
+    @cached_property
+    def names(self) -> Corpus:
+        return Corpus.from_texts(list(map(str, self.classes)), self.language)
+
     def read(self, corpus: Corpus) -> Reading:
         shares, no_topic = np.asarray(self.model.sentence_shares(corpus)), non_answers(corpus)
         if shares.shape != (corpus.n_sentences, len(self.is_topic)):
@@ -88,7 +92,9 @@ class Fitted:
         if hasattr(model, "present_topics"):  # it has a rule of its own
             return present_topics(shares, model.present_topics(corpus)[:, self.is_topic], 1)
         if thresholds.label_weights:
-            margins = model.label_margins(corpus)[:, self.is_topic]
+            margins = label_evidence(
+                model.label_margins(corpus)[:, self.is_topic], corpus, self.names
+            )
             scores = label_chances(shares, margins, np.array(thresholds.label_weights))
         return present_topics(shares, scores, np.array(thresholds.presence))
 
@@ -120,7 +126,9 @@ class Fitted:
                 f"Without the labels for non-answers ({listing(no_topic)}), fewer than two topics "
                 "are left. Name fewer in data.no_topic, or label more rows."
             )
-        outcomes = Outcomes.of(fitted._on_topics(trials), confidence.word_rates.rarity(corpus))
+        outcomes = Outcomes.of(
+            fitted._on_topics(trials), confidence.word_rates.rarity(corpus), fitted.names
+        )
         chances = np.full(len(corpus), np.nan)
         if outcomes:
             fitted._calibrate(corpus, outcomes, precision, chances)

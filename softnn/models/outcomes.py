@@ -12,6 +12,7 @@ from softnn.models.clues import clues_of
 from softnn.models.protocol import Trial
 from softnn.text.copies import text_prints
 from softnn.text.corpus import Corpus
+from softnn.text.mentions import mentions
 
 _MIXTURES_WORTH = 0.4  # of the real documents, whose sentences they only reuse
 _LEAST_SHARE = 0.005
@@ -24,16 +25,20 @@ class Outcomes(NamedTuple):
     right: Array  # the largest topic is one of the document's
     is_real: Array
     prints: Array
-    margins: Array | None  # of the real documents
+    margins: Array | None  # (n_real, 2, n_classes), see `label_evidence`
 
     @classmethod
-    def of(cls, trials: Iterable[Trial], rarity: Array) -> Self | None:
+    def of(cls, trials: Iterable[Trial], rarity: Array, names: Corpus) -> Self | None:
         """`rarity` weighs each word of the vocabulary, which the trials share."""
         parts, margins = [], []
         for trial in trials:
             if len(trial.corpus):
                 parts.append(_columns(trial, rarity))
-                margins += [] if trial.margins is None else [trial.margins]
+                margins += (
+                    []
+                    if trial.margins is None
+                    else [label_evidence(trial.margins, trial.corpus, names)]
+                )
         if not parts:
             return None
         columns = [
@@ -54,6 +59,11 @@ class Outcomes(NamedTuple):
         real = np.flatnonzero(self.is_real)
         prints, firsts = np.unique(self.prints[real], return_index=True)
         return np.append(real[firsts], -1)[pd.Index(prints).get_indexer(text_prints(corpus))]
+
+
+def label_evidence(margins: Array, corpus: Corpus, names: Corpus) -> Array:
+    """Each label's margin, and how far the text names it. A rare label has little else."""
+    return np.stack([margins, mentions(corpus, names)], axis=1)
 
 
 def _columns(trial: Trial, rarity: Array) -> tuple:

@@ -14,7 +14,7 @@ from softnn.models.outcomes import Outcomes
 USUAL_PRESENCE = 0.15
 _SHARE_CHOICES = np.array([0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45])
 _CHANCE_CHOICES = np.linspace(0.1, 0.7, 13)
-_PULL = 20  # documents; a rare label keeps near the score that serves all labels
+_PULL = 6  # documents; a rare label keeps near the score that serves all labels
 _LEAST_MARGIN = -0.9
 
 
@@ -25,18 +25,27 @@ def present_topics(shares: Array, scores: Array, least: Array | float) -> Array:
     return present
 
 
-def _design(shares: Array, margins: Array) -> tuple[tuple[Array, ...], Array]:
+def _design(shares: Array, evidence: Array) -> tuple[tuple[Array, ...], Array]:
     """The cells that may be present, and a row of clues for each."""
-    cells = docs, _ = np.nonzero((shares >= 0.01) | (margins > _LEAST_MARGIN))
+    margins, named = evidence[:, 0], evidence[:, 1]
+    cells = docs, _ = np.nonzero((shares >= 0.01) | (margins + 0.3 * named > _LEAST_MARGIN))
     share, margin = shares[cells], margins[cells].clip(-1.5, 1.5)
     n_likely = np.log1p((margins > -0.5).sum(axis=1))[docs]
     rivals = shares.max(axis=1)[docs], margins.max(axis=1)[docs].clip(-1.5, 1.5)
-    clues = (share, np.log(share + 0.01), margin, margin.clip(max=-0.4), n_likely, *rivals)
+    clues: tuple[Array, ...] = (
+        share,
+        np.log(share + 0.01),
+        margin,
+        margin.clip(max=-0.4),
+        n_likely,
+        *rivals,
+    )
+    clues += named[cells], named[cells] * margin, named[cells] * n_likely
     return cells, np.column_stack([np.ones(len(share)), *clues])
 
 
-def label_chances(shares: Array, margins: Array, weights: Array) -> Array:
-    cells, design = _design(shares, margins)
+def label_chances(shares: Array, evidence: Array, weights: Array) -> Array:
+    cells, design = _design(shares, evidence)
     chances = np.zeros(shares.shape)
     chances[cells] = expit(np.einsum("nf,f->n", design, weights))
     return chances

@@ -11,9 +11,9 @@ from softnn.models.presence import USUAL_PRESENCE
 from softnn.models.state import State
 
 LEAST_CONFIDENCE = 0.5
-_OWN_COST = 0.038  # of the corpus's own texts, at most, which are answered no more
+_OWN_COST = 0.046  # of the corpus's own texts, at most, which are answered no more
 _LEAST_TO_JUDGE = 50  # texts
-_PLAINLY_FAMILIAR = 0.25  # of the familiarity of the corpus's median text
+_PLAINLY_FAMILIAR = 0.22  # of the familiarity of the corpus's median text
 
 
 class OffTopic(NamedTuple):

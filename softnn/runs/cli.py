@@ -1,5 +1,7 @@
 """What all commands share: help, options, progress, errors and exit codes."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -14,7 +16,11 @@ _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 
 def run_command(command: str, usage: str | None, arguments: list[str] | None = None) -> int:
     """Run `softnn.runs.<command>`, and return the exit code."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is softnn's own
+        # Collecting the libraries' many objects, as they load and at exit, takes half a second.
+        gc.set_threshold(100_000, 20, 100)
+        atexit.register(gc.freeze)
+        arguments = sys.argv[1:]
     try:
         if {"-h", "--help"} & set(arguments):
             print(usage)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from softnn.core.errors import InputError
+from softnn.core.extras import load_library
 
 NO_LANGUAGE = "zz"  # for tokens that are no words
 
@@ -59,9 +60,8 @@ def is_abbreviation(word: str, language: str) -> bool:
 @cache
 def stop_words(language: str) -> frozenset[str]:
     if language == "en":  # stopwordsiso's English list also drops "problem", "order" and "net"
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-        listed = ENGLISH_STOP_WORDS | set(_ENGLISH_FILLER.split())
+        listed = load_library("sklearn.feature_extraction.text").ENGLISH_STOP_WORDS
+        listed |= set(_ENGLISH_FILLER.split())
         return frozenset(listed - set(_ENGLISH_CONTENT.split()))
     import stopwordsiso
 

@@ -17,8 +17,9 @@ from softnn.text.tfidf import document_counts, inverse_frequency, tfidf
 
 _NEIGHBOURS, _FROM_NEIGHBOURS = 12, 0.65
 _ROUNDS = 4
+_TEMPER = 0.45  # the guesses are surer than they should be
 _LEAST_PER_CLASS = 8  # texts; fewer show no structure to learn from
-_TRUST_IN_LABELS = 10.0
+_TRUST_IN_LABELS = 6.0
 
 
 class Described(NamedTuple):
@@ -29,8 +30,8 @@ class Described(NamedTuple):
     classes: Array
 
 
-def match(corpus: Corpus, vectors: Array, described: Described) -> Array:
-    """(n_docs, n_classes) scores of spread 1: by the whole text, its best sentences, its words."""
+def match(corpus: Corpus, vectors: Array, openings: Array, described: Described) -> Array:
+    """(n_docs, n_classes) scores: by the whole text, its opening, its best sentences, its words."""
     own = described.corpus
     members = normalise_rows(np.eye(described.classes.max() + 1, dtype="f4")[described.classes].T)
     labels = unit_length(
@@ -49,6 +50,7 @@ def match(corpus: Corpus, vectors: Array, described: Described) -> Array:
     by_words = tfidf(counts, idf) @ tfidf(named, idf / np.sqrt(document_counts(named) + 1e-3)).T
     return (
         0.3 * _standard(wholes @ unit_length(labels - labels.mean(axis=0)).T)
+        + 0.7 * _standard(openings @ labels.T)
         + 0.7 * _standard(np.log(pool @ by_sentence))
         + 0.5 * _standard(np.sqrt(by_words.toarray()))
     )
@@ -67,15 +69,15 @@ class Guess(NamedTuple):
         """`known` has each text's true shares, or zeros."""
         if not known.any():
             return softmax(self.scores, axis=1)
-        return softmax(_corrected(0.45 * self.scores, self.points, known) / 0.7, axis=1)
+        return softmax(_corrected(_TEMPER * self.scores, self.points, known) / 0.7, axis=1)
 
 
 def guess_labels(points: Array, matched: Array) -> Guess:
     """Each round takes the surest texts as a class's examples, and asks their neighbours."""
-    scores = 1.5 * matched
+    scores = 1.5 * _standard(matched)
     if len(points) >= _LEAST_PER_CLASS * matched.shape[1]:
         graph = neighbour_graph(points, min(_NEIGHBOURS, len(points) // matched.shape[1] // 3))
-        matched = _spread(graph, _standard(matched - 0.15 * matched.mean(axis=0)))
+        matched = _spread(graph, _standard(matched))
         scatter = points.T @ points
         whitening = np.linalg.inv(
             scatter + (np.trace(scatter) / len(scatter) + 1e-6) * np.eye(len(scatter))
@@ -83,14 +85,17 @@ def guess_labels(points: Array, matched: Array) -> Guess:
         scores = 1.5 * matched
         for _ in range(_ROUNDS):
             chances = softmax(scores, axis=1)
-            chances = normalise_rows(chances / chances.mean(axis=0) ** 0.2)
+            prior = chances.mean(axis=0) + 1e-4
+            chances = normalise_rows(chances / prior**0.2)
             chances *= chances.max(axis=1, keepdims=True) ** 3
             means = normalise_rows(chances.T).astype(np.float32) @ points
             axes = means @ whitening
             axes /= np.sqrt((axes * means).sum(axis=1, keepdims=True) + 1e-12)
             found = points @ axes.T.astype(np.float32)
             found -= found.mean(axis=1, keepdims=True)
-            scores = 0.8 * matched + 2.0 * _spread(graph, found / (found.std() + 1e-12))
+            found = _spread(graph, found / (found.std() + 1e-12))
+            # Without the prior, a small class would take a cluster from a large one.
+            scores = 1.6 * matched + 2 * found + 0.8 * np.log(prior)
         points = smoothed(points, graph)
     return Guess(scores, points)
 

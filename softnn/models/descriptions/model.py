@@ -8,11 +8,13 @@ import numpy as np
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
+from softnn.core.linalg import unit_length
 from softnn.core.progress import announce
 from softnn.data.entries import read_descriptions
 from softnn.data.labels import Targets, label_key
 from softnn.embeddings.build import encoder_for
 from softnn.embeddings.documents import document_points
+from softnn.embeddings.pretrained import SentenceEncoder
 from softnn.models.dense.evidence import document_vectors
 from softnn.models.descriptions.guess import Described, guess_labels, match
 from softnn.models.options import DescriptionOptions
@@ -44,17 +46,19 @@ class DescribedModel(TwoStageModel):
         if not (np.bincount(classes, np.diff(own.doc_token_offsets)) > 0).all():
             raise InputError("A label has neither a name nor a description in words. Describe it.")
         encoder = encoder_for(settings.embedding, corpus, settings.device, settings.seed)
-        assert encoder
+        assert isinstance(encoder, SentenceEncoder)
 
         docs = _sample(corpus, labels.labelled, rng)
         sample, labels = corpus.take(docs), labels.take(docs)
         guess = None
         if not labels.labelled.all():
-            vectors = encoder(sample)
+            vectors, openings = encoder(sample), encoder.encode(sample.texts).astype(np.float32)
             announce("Matching the descriptions")
             meanings = document_vectors(vectors, sample.word_counts, sample.sentence_offsets)
-            matched = match(sample, vectors, Described(own, encoder(own), classes))
-            guess = guess_labels(document_points(sample, meanings, rng), matched)
+            matched = match(sample, vectors, openings, Described(own, encoder(own), classes))
+            guess = guess_labels(
+                document_points(sample, unit_length(meanings + openings), rng), matched
+            )
         # The descriptions are texts to learn from too, so no label is left without one.
         own_shares = (
             np.eye(len(self.classes))[classes] * (np.diff(own.doc_token_offsets) > 0)[:, None]
