@@ -1,3 +1,4 @@
+import functools
 import importlib
 import shlex
 
@@ -98,7 +99,8 @@ def tiny_encoder(tmp_path_factory, example):
 def hub():
     """`hub(name)` skips the test where that encoder can be neither found nor downloaded."""
 
-    def require(name):
+    @functools.cache
+    def failure(name):
         import torch
 
         from softnn.embeddings.pretrained import named_encoder
@@ -106,7 +108,11 @@ def hub():
         try:
             named_encoder(name, torch.device("cpu"))
         except softnn.InputError as error:
-            pytest.skip(str(error))
+            return str(error)
+
+    def require(name):
+        if failure(name):
+            pytest.skip(failure(name))
 
     return require
 

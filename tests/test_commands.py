@@ -205,6 +205,13 @@ def test_a_sweep_ends_with_one_table(command):
     ]
 
 
+def test_in_a_sweep_an_option_goes_to_the_jobs_that_have_it(command):
+    line = "train -m model=linear,clusters references.size=0 topics=none out=out"
+    assert "Did you mean model.n_topics" in command(f"{line} model.ntopics=4", fails=True)
+    command(f"{line} model.n_topics=4 model.context=false")
+    assert [len(softnn.load(f"out/{job}").classes_) for job in (0, 1)] == [6, 4]
+
+
 def test_experiments_read_their_files_from_the_data_folder(command, single, monkeypatch):
     assert "SOFTNN_DATA" in command("train experiment=reuters", fails=True)
     monkeypatch.setenv("SOFTNN_DATA", ".")

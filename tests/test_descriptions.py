@@ -31,7 +31,7 @@ FRENCH = {
         ["plante sur mon téléphone", "affiche un message d'erreur", "refuse mon mot de passe", "met trop de temps à charger"],
     ),
 }  # fmt: skip
-NOTHINGS = "RAS|R.A.S.|merci|Merci beaucoup !|n/a|Rien à signaler|rien de particulier, merci|Non rien|Pas de remarque particulière|aucun commentaire|-|Je ne sais pas|Merci pour tout|néant"  # noqa: E501
+NOTHINGS = "RAS|R.A.S.|merci|Merci beaucoup !|n/a|Rien à signaler|rien de particulier, merci|Non rien|Pas de remarque particulière|aucun commentaire|-|Je ne sais pas|Merci pour tout|néant"
 FOREIGN = [
     "The goalkeeper saved a penalty in the second half of the cup final.",
     "Photosynthesis turns sunlight, water and carbon dioxide into sugar.",

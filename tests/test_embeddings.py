@@ -68,8 +68,8 @@ def test_the_walk_is_the_dense_inverse(seed):
 
 @pytest.mark.parametrize("relations", [["hypernym"], ["synonym", "hyponym", "hypernym"]])
 def test_relations_teach_words_that_training_never_saw(tmp_path, relations, rng, monkeypatch):
-    pd.DataFrame({"text": FACTS}).to_csv(tmp_path / "facts.csv")
-    options = {"corpus": tmp_path / "facts.csv", "relations": relations}
+    (tmp_path / "facts.txt").write_text("\n".join(FACTS))
+    options = {"corpus": tmp_path / "facts.txt", "relations": relations}
     texts = [
         f"We saw {' and '.join(rng.choice(words[:3], 2))} on day {day}."
         for day in range(20)
@@ -79,7 +79,7 @@ def test_relations_teach_words_that_training_never_saw(tmp_path, relations, rng,
     model.fit(texts, ["animal", "tool"] * 20).save(tmp_path / "model")
     monkeypatch.setattr(build, "factorise", None)  # it is cached
     assert "stoats" in build.word_vectors(RelationOptions(**options)).words
-    (tmp_path / "facts.csv").unlink()
+    (tmp_path / "facts.txt").unlink()
     assert softnn.load(tmp_path / "model").predict(["Stoats!", "Drills!"]).tolist() == [
         "animal",
         "tool",

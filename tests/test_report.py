@@ -103,7 +103,7 @@ def test_dates_as_people_write_them(cells):
 
 def test_ambiguous_dates_are_refused_and_groups_are_merged():
     dates = pd.Series(["04/03/25", "01/06/25"])
-    with pytest.raises(softnn.InputError, match="report.date_format=%d/%m/%y"):
+    with pytest.raises(softnn.InputError, match=r"report\.date_format=%d/%m/%y"):
         as_periods(dates)
     assert as_periods(dates, date_format="%d/%m/%y").names == ["Mar 2025", "Jun 2025"]
     assert as_periods(pd.Series(["North", "north ", "North", None, "May"])).names == [
@@ -170,6 +170,11 @@ def test_how_much_text_a_report_carries(linear, held_out, monkeypatch):
     assert "random sample of 100." in page and "of the 100 texts, as the list" in page
 
 
+def test_an_address_does_not_come_back_as_a_keyword(linear, held_out):
+    texts = held_out["text"].mask(held_out["label"] == "billing", held_out["text"] + " zelda@x.org")
+    assert "zelda" not in linear.report(texts)
+
+
 def test_explain_shows_in_a_notebook(linear):
     table = linear.explain(f"The parcel was late. I was charged twice {HOSTILE}")
     shown = table._repr_html_()
@@ -221,3 +226,12 @@ def test_the_report_in_a_browser(command, months):
             problems,
             [url for url in requests if not url.startswith("data:")],
         ) == ("a.csv", [], [address])
+
+
+def test_a_slow_change_is_found_between_the_ends_and_told_once(rng):
+    months = np.arange(12).repeat(200)
+    values = rng.random((2400, 2)) < np.column_stack([0.1 + months / 60, 0.1 + 0.4 * (months > 5)])
+    periods = as_periods(pd.Series([f"2025-{month + 1:02}" for month in months]))
+    pairs = trends.comparisons(periods, np.ones(2400, bool))
+    step, slow = trends.find_changes(sparse.csr_array(values * 1.0), pairs, np.arange(2400))
+    assert (step.series, slow.series, slow.comparison.earlier) == (1, 0, "Jan 2025–Apr 2025")

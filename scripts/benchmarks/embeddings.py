@@ -130,20 +130,17 @@ def words() -> None:
 
 def sweep() -> None:
     with tempfile.TemporaryDirectory() as name:
-        (configs := Path(name, "embedding")).mkdir()
-        (configs / "mined.yaml").write_text(
-            f"defaults: [relations, _self_]\ncorpus: {data_path('wikipedia.parquet')}"
-        )
-        (configs / "vectors.yaml").write_text(f"defaults: [file, _self_]\npath: {vector_file()}")
         line = (
-            f"-m --config-dir {name} out={name}/out experiment=newsgroups,reuters,cfpb,banking77 data.per_class=10,null "
-            "embedding=corpus,word2vec,fasttext,mined,wordnet,vectors,pretrained topics=none review.size=0 report.texts=none"
+            "-m experiment=newsgroups,reuters,cfpb,banking77 data.per_class=10,null topics=none "
+            "embedding=corpus,word2vec,fasttext,relations,wordnet,file,pretrained review.size=0"
         )
-        if train(line.split()):
+        files = (
+            f"embedding.corpus={data_path('wikipedia.parquet')}",
+            f"embedding.path={vector_file()}",
+        )
+        if train([*line.split(), *files, f"out={name}/out"]):
             return
-        table = pd.read_csv(f"{name}/out/sweep.csv").replace(
-            {"mined": "relations", "vectors": "file"}
-        )
+        table = pd.read_csv(f"{name}/out/sweep.csv")
     table["rows"] = table["experiment"] + np.where(
         table["data.per_class"].isna(), ", all", ", 10 a class"
     )

@@ -1,4 +1,4 @@
-"""Every GPU check and timing. It needs only torch, Triton, numba, NumPy, SciPy, pandas and sklearn."""
+"""Every GPU check and timing. It needs few libraries, and no data."""
 
 import sys
 from functools import partial

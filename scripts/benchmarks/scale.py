@@ -15,15 +15,18 @@ from benchmarks.common import corpus, show, timed
 from softnn.data.write import write_chunks
 
 _IMPORTS = "import torch, pandas, sklearn, numba, hydra"
+# A small process in between, or the child would inherit this one's peak memory.
+_WATCH = """
+import os, sys
+_, status, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(status, used.ru_maxrss, used.ru_utime + used.ru_stime)
+"""
 
 
 def process(*arguments: str) -> dict[str, float]:
-    # A shell in between, or the child would inherit this process's peak memory.
-    script = "import os, sys; p = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]); _, s, u = os.wait4(p, 0)"
-    script += "; print(s, u.ru_maxrss, u.ru_utime + u.ru_stime)"
     start = time.perf_counter()
     ended = subprocess.run(
-        [sys.executable, "-c", script, sys.executable, *arguments], capture_output=True, text=True
+        [sys.executable, "-c", _WATCH, sys.executable, *arguments], capture_output=True, text=True
     )
     seconds = time.perf_counter() - start
     status, kilobytes, busy = map(float, ended.stdout.split()[-3:])
@@ -83,7 +86,7 @@ def on_a_cluster(folder: Path) -> None:
     from distributed import LocalCluster
 
     for number in range(8):
-        write_rows(folder / "parts" / f"{number}.parquet", 40_000, number)
+        write_rows(folder / "parts" / f"{number}.parquet", 80_000, number)
     line, rows = (
         f"predict checkpoint={folder}/model out={folder}/scored data.path={folder}/parts",
         {},
@@ -99,7 +102,7 @@ def on_a_cluster(folder: Path) -> None:
                 "warm workers, s": runs[1]["seconds"],
             }
     rows["one ÷ two"] = {key: rows[1][key] / rows[2][key] for key in rows[1]}
-    show("320,000 rows in 8 Parquet files, by Dask workers of one core", pd.DataFrame(rows).T, 2)
+    show("640,000 rows in 8 Parquet files, by Dask workers of one core", pd.DataFrame(rows).T, 2)
 
 
 def training(folder: Path, sizes: tuple[int, ...]) -> None:

@@ -17,6 +17,7 @@ from softnn.data.labels import Targets, as_targets
 from softnn.evaluation.totals import Tally
 from softnn.models.answers import Reading, or_prior, sentence_table
 from softnn.models.fitted import Fitted
+from softnn.models.fitting import fit_model
 from softnn.models.options import (
     Settings,
     check_model_options,
@@ -105,7 +106,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         corpus = Corpus.from_texts(texts, self.language)
         targets = None if ignores_labels(self.model, given) else _targets(corpus, labels)
         no_topic = [] if self.no_topic is None else np.ravel(self.no_topic).tolist()
-        self.fitted_ = Fitted.fit(self.model, model, corpus, targets, no_topic, self.precision)
+        self.fitted_ = fit_model(self.model, model, corpus, targets, no_topic, self.precision)
         return self
 
     @property
@@ -190,7 +191,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     def report(self, texts: Texts, labels: Any = None, *, by: Any = None, **options: Any) -> str:
         """The page of `report.html`. `by` has a date or a group for each text.
 
-        The options are `texts`, given here as `carry`, `period` and `date_format`.
+        `carry` is `report.texts`. The other options are `period`, `date_format` and `title`.
         """
         from softnn.api.reporting import report_page
 

@@ -86,7 +86,7 @@ def ahead(
         while running:
             yield running.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def spread(n_items: int, work: int) -> list[slice]:

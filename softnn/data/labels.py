@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -75,6 +75,20 @@ def label_key(label: Any) -> str:
     key = column_key(label).rstrip(".") or "."
     whole, dot, decimals = key.partition(".")
     return whole if dot and whole.lstrip("-").isdigit() and decimals == "0" else key
+
+
+def check_no_topic(no_topic: Sequence[Any], classes: Sequence[Any]) -> None:
+    keys, known = set(map(label_key, no_topic)), set(map(label_key, classes))
+    if unknown := [name for name in no_topic if label_key(name) not in known]:
+        raise InputError(
+            f"data.no_topic names {listing(unknown)}, which is no label. "
+            f"The labels are: {listing(classes) or 'none'}."
+        )
+    if keys and len(known - keys) < 2:
+        raise InputError(
+            f"Without the labels for non-answers ({listing(no_topic)}), fewer than two topics are "
+            "left. Name fewer in data.no_topic, or label more rows."
+        )
 
 
 def as_targets(labels: Any) -> Targets:

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,11 @@ class Form(NamedTuple):
 
     choices: Sequence[Any]
     widths: Sequence[int]
+
+
+def check_sheet_rows(counts: Iterable[int]) -> None:
+    if any(total > XLSX_ROWS for total in accumulate(counts)):
+        raise _too_large("more rows")
 
 
 def write_workbook(chunks: Iterable[pd.DataFrame], path: Path, form: Form | None = None) -> None:
@@ -48,8 +54,7 @@ def write_workbook(chunks: Iterable[pd.DataFrame], path: Path, form: Form | None
 
     try:
         for number, table in enumerate(chunks):
-            if (n_rows := n_rows + len(table)) > XLSX_ROWS:
-                raise _too_large("more rows")
+            check_sheet_rows([n_rows := n_rows + len(table)])
             if number == 0:
                 sheet.append(list(map(typed, table.columns)))
             for row in zip(*(cells_of(column) for _, column in table.items()), strict=True):

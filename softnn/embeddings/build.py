@@ -1,9 +1,10 @@
 """From an embedding's options to its vectors. Each is built once, and cached."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -11,6 +12,7 @@ import pandas as pd
 from softnn.core.atomic import atomic_file
 from softnn.core.cache import cache_folder, digest, stamp
 from softnn.data.read import stream_column
+from softnn.data.text_files import open_text, suffix_of
 from softnn.embeddings import options as kinds
 from softnn.embeddings.gensim_vectors import read_vectors, train_vectors
 from softnn.embeddings.graph import factorise
@@ -23,6 +25,14 @@ if TYPE_CHECKING:
     import torch
 
 
+def _texts(path: Path, column: str) -> Iterator[object]:
+    if path.is_dir() or suffix_of(path) != ".txt":
+        yield from stream_column(path, column, "embedding.text")
+        return
+    with open_text(path) as file:
+        yield from file
+
+
 def mined_pairs(options: kinds.RelationOptions) -> pd.DataFrame:
     from softnn.embeddings.mining import mine_relations
 
@@ -31,7 +41,7 @@ def mined_pairs(options: kinds.RelationOptions) -> pd.DataFrame:
     path = cache_folder() / "embeddings" / f"{key}.parquet"
     with suppress(OSError, ValueError):  # not cached yet, or damaged
         return pd.read_parquet(path)
-    pairs = mine_relations(stream_column(corpus, options.text, "embedding.text"), *patterns)
+    pairs = mine_relations(_texts(corpus, options.text), *patterns)
     with suppress(OSError), atomic_file(path) as scratch:
         pairs.to_parquet(scratch)
     return pairs

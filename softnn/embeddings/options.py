@@ -59,11 +59,11 @@ class RelationOptions(GraphOptions):
 
 @dataclass(frozen=True)
 class WordNetOptions(GraphOptions):
-    path: str | Path | None = None
+    folder: str | Path | None = None
 
     def check_sources(self) -> list[Path]:
         require_extra("wordnet", "embedding=wordnet")
-        return [find_wordnet(self.path)]
+        return [find_wordnet(self.folder)]
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def suspects(fitted: Fitted, corpus: Corpus, targets: Targets | None) -> pd.Data
     if targets is None or fitted.held_out is None:
         return pd.DataFrame({"row": np.zeros(0, int), "suggestion": [], "confidence": []})
     rows = pd.DataFrame({"print": text_prints(corpus), "row": np.arange(len(corpus))})
-    judged = rows[targets.labelled].merge(fitted.held_out)
+    judged = rows[targets.labelled].merge(fitted.held_out.drop_duplicates("print"))
     true = targets.over(fitted.classes).shares
     places = {label_key(name): place for place, name in enumerate(fitted.classes)}
     differs = true[judged["row"], [places[label_key(n)] for n in judged["suggestion"]]] == 0

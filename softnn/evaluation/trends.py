@@ -19,6 +19,7 @@ class Comparison(NamedTuple):
     later: str
     before: Array  # masks of texts
     after: Array
+    is_of_ends: bool = False
 
 
 class Change(NamedTuple):
@@ -49,8 +50,15 @@ def comparisons(periods: Periods, counted: Array, cumulative: bool = False) -> l
             for p in full
         ]
     else:
-        pairs = [*pairwise(full), *([(full[0], full[-1])] if len(full) > 2 else [])]
-        found = [Comparison(names[a], names[b], of_rows == a, of_rows == b) for a, b in pairs]
+        found = [
+            Comparison(names[a], names[b], of_rows == a, of_rows == b) for a, b in pairwise(full)
+        ]
+        if third := len(full) // 3:  # a slow change shows only between the ends
+            ends = full[:third], full[-third:]
+            first, last = ("–".join(dict.fromkeys([names[end[0]], names[end[-1]]])) for end in ends)
+            found.append(
+                Comparison(first, last, np.isin(of_rows, ends[0]), np.isin(of_rows, ends[1]), True)
+            )
     return [pair for pair in found if pair.before.sum() >= LEAST_TEXTS]
 
 
@@ -86,7 +94,19 @@ def find_changes(values: sparse.csr_array, pairs: list[Comparison], groups: Arra
             if is_real or kept < 0.5:
                 own = tuple(means[:, series]), tuple(once[:, series])
                 found.append(Change(series, pair, *own, is_real, letter, tuple(without[:, letter])))
-    return sorted(found, key=lambda change: -abs(change.shares[1] - change.shares[0]))
+    found.sort(key=lambda change: -abs(change.shares[1] - change.shares[0]))
+    return [
+        change
+        for place, change in enumerate(found)
+        if not any(_repeats(change, other) for other in found[:place])
+    ]
+
+
+def _repeats(change: Change, larger: Change) -> bool:
+    """One step shows between the ends too, and is told once."""
+    rises = [one.shares[1] > one.shares[0] for one in (change, larger)]
+    has_ends = change.comparison.is_of_ends or larger.comparison.is_of_ends
+    return change.series == larger.series and rises[0] == rises[1] and has_ends
 
 
 def _without_each(column: Array, side: Array, groups: Array) -> Array:

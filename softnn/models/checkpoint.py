@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -108,4 +108,6 @@ def _plain(value: Any) -> Any:
     """NumPy numbers, paths and mappings that a user gave as options."""
     if isinstance(value, Path):
         return str(value)
-    return value.item() if isinstance(value, np.generic) else dict(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else list(value)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from softnn.core.arrays import Array
-from softnn.models.clues import clues_of
+from softnn.models.clues import WordRates, clues_of
 from softnn.models.protocol import Trial
 from softnn.text.copies import text_prints
 from softnn.text.corpus import Corpus
@@ -28,11 +28,12 @@ class Outcomes(NamedTuple):
     margins: Array | None  # (n_real, 2, n_classes), see `label_evidence`
 
     @classmethod
-    def of(cls, trials: Iterable[Trial], rarity: Array, names: Corpus) -> Self | None:
-        """`rarity` weighs each word of the vocabulary, which the trials share."""
-        parts, margins = [], []
+    def of(cls, trials: Iterable[Trial], rates: WordRates, names: Corpus) -> Self | None:
+        parts, margins, words = [], [], None
         for trial in trials:
             if len(trial.corpus):
+                if trial.corpus.word_hashes is not words:  # most trials share a vocabulary
+                    words, rarity = trial.corpus.word_hashes, rates.rarity(trial.corpus)
                 parts.append(_columns(trial, rarity))
                 margins += (
                     []

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Trial(NamedTuple):
     """A model's answers for documents that it was not fitted to, beside the truth."""
 
-    corpus: Corpus  # taken from the corpus that `fit` was given
+    corpus: Corpus
     sentence_shares: Array
     true_shares: Array  # (n_docs, n_classes)
     is_real: bool = True  # and not a generated mixture

@@ -38,7 +38,7 @@ class OffTopic(NamedTuple):
         return cls(spread, float(least) - 1e-6, min(median, _PLAINLY_FAMILIAR * median))
 
     def ceiling(self, familiarity: Array, confidence: Array) -> Array:
-        """Infinite for a text on topic. Past the cut it falls from 1 to 0, as doubt turns certain."""
+        """Infinite for a text on topic. Past the cut, it falls from just under 1 to 0."""
         familiarity = familiarity / self.spread
         shortfall = np.minimum(
             self.familiar / self.spread - familiarity,

@@ -7,7 +7,7 @@ import numpy as np
 from softnn.core.arrays import Array
 from softnn.evaluation.story import Story
 from softnn.evaluation.trends import LEAST_TEXTS
-from softnn.report.privacy import masked
+from softnn.report.privacy import masked, without_addresses
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 
@@ -16,7 +16,8 @@ _MOST_CHANGES = 12  # of topics, and as many of sub-topics
 
 def series_name(story: Story, series: int) -> str:
     place, subtopic = story.series[series]
-    return f"{story.fitted.classes[place]}{f' › {subtopic}' if subtopic else ''}"
+    inner = f" › {without_addresses(subtopic, story.reading.corpus)}" if subtopic else ""
+    return f"{story.fitted.classes[place]}{inner}"
 
 
 def period_names(story: Story) -> list[str]:
@@ -108,7 +109,9 @@ def letter_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
 def news_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
     return [
         {
-            "phrases": theme.phrases,
+            "phrases": [
+                without_addresses(phrase, story.reading.corpus) for phrase in theme.phrases
+            ],
             "between": [theme.earlier, theme.later],
             "shares": list(map(float, theme.rates)),
             "texts": len(theme.docs),

@@ -75,7 +75,9 @@ def _trends(story: "Story", topics: list[dict[str, Any]]) -> dict[str, Any]:
     if trends.periods.is_time and (~is_thin).sum() > 1:
         changed = {change.series for change in trends.changes}
         large = [
-            r for r, topic in enumerate(topics) if order[r] in changed or topic["share"] >= 0.02
+            r
+            for r, topic in enumerate(topics)
+            if order[r] in changed or topic["share"] >= topics[0]["share"] / 25
         ]
         chosen = sorted(large, key=lambda rank: order[rank] not in changed)[:_MOST_PANELS]
         for rank in sorted(chosen):

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from softnn.report.privacy import masked
 
@@ -17,6 +18,11 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.0995 else f"{share:.0%}"
 
 
+def breakable(name: object) -> Markup:
+    """A long_name_like_this may break at its underscores."""
+    return escape(name).replace("_", Markup("_<wbr>"))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -26,7 +32,12 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"masked": masked, "percent": percent, "count": "{:,.0f}".format}
+    environment.filters |= {
+        "masked": masked,
+        "breakable": breakable,
+        "percent": percent,
+        "count": "{:,.0f}".format,
+    }
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
 

@@ -1,12 +1,14 @@
 """The report's part on each topic, and on topics that occur together."""
 
 from collections import Counter
+from functools import partial
 from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
 from softnn.evaluation.story import Story
+from softnn.report.privacy import without_addresses
 from softnn.report.rendering import COLOURS
 from softnn.text.corpus import Corpus
 from softnn.topics.keywords import class_keywords
@@ -26,6 +28,7 @@ def topic_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
         story.fitted.subtopics,
         story.reading.by_class(),
     )
+    shown = partial(without_addresses, corpus=story.reading.corpus)
     keywords = class_keywords(story.reading.corpus, weights, classes)
     typical = keywords.typical_sentences(quotable, weights) if quotable else [[]] * len(classes)
     inner: list[list[dict[str, Any]]] = [[] for _ in classes]
@@ -40,13 +43,18 @@ def topic_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
         ):
             if size > 0:
                 inner[place].append(
-                    {"name": name, "words": words, "size": size, "sentences": sentences}
+                    {
+                        "name": shown(name or ""),
+                        "words": list(map(shown, words)),
+                        "size": size,
+                        "sentences": sentences,
+                    }
                 )
     return [
         row
         | {
             "colour": colour_of(rank, len(classes)),
-            "keywords": keywords.by_class[place].words[0],
+            "keywords": list(map(shown, keywords.by_class[place].words[0])),
             "sentences": typical[place],
             "subtopics": sorted(inner[place], key=lambda subtopic: -subtopic["size"]),
         }

@@ -16,7 +16,8 @@ _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 
 def run_command(command: str, usage: str | None, arguments: list[str] | None = None) -> int:
     """Run `softnn.runs.<command>`, and return the exit code."""
-    if arguments is None:  # the process is softnn's own
+    is_program = arguments is None
+    if arguments is None:
         # Collecting the libraries' many objects, as they load and at exit, takes half a second.
         gc.set_threshold(100_000, 20, 100)
         atexit.register(gc.freeze)
@@ -36,9 +37,10 @@ def run_command(command: str, usage: str | None, arguments: list[str] | None = N
     except MemoryError:
         return _fail("Memory ran out. Use fewer rows at a time.", _FAILED)
     except KeyboardInterrupt:
-        return _fail(
-            "Stopped. Nothing unfinished was written under the name of the output.", _INTERRUPTED
-        )
+        _fail("Stopped. Nothing unfinished stands under the name of the output.", _INTERRUPTED)
+        if is_program:
+            os._exit(_INTERRUPTED)  # all is cleaned up, and threads may be far from done
+        return _INTERRUPTED
     return 0
 
 
@@ -62,7 +64,7 @@ def _config_dir(arguments: list[str]) -> tuple[Path | None, list[str]]:
 
 
 def _run(command: str, arguments: list[str]) -> None:
-    from softnn.runs.config import compose_config
+    from softnn.runs.config import compose_jobs
     from softnn.runs.overrides import jobs_of
     from softnn.runs.plugins import register_models
 
@@ -76,9 +78,7 @@ def _run(command: str, arguments: list[str]) -> None:
     if launcher and not sweep:
         raise InputError(f"{launcher[0]} sets up the launcher of a sweep. Use it with train -m.")
     jobs = jobs_of([a for a in arguments if a not in _SWEEP_FLAGS and a not in launcher], sweep)
-    configs = [
-        compose_config(command, [override for _, override in job], config_dir) for job in jobs
-    ]
+    configs = compose_jobs(command, [[override for _, override in job] for job in jobs], config_dir)
     register_models(config_dir)
     with showing_progress():
         if sweep:

@@ -1,5 +1,6 @@
 """Composing a command's config with Hydra."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,20 @@ def unusable(error: Exception) -> InputError:
     return InputError(f"The options cannot be applied ({str(error).splitlines()[0]}). See --help.")
 
 
-def compose_config(command: str, overrides: list[str], folder: Path | None = None) -> Config:
+def compose_jobs(command: str, jobs: list[list[str]], folder: Path | None) -> list[Config]:
+    """In a sweep over models or embeddings, an option goes to the jobs that have it."""
+    swept = {key_of(column[0]) for column in zip(*jobs, strict=True) if len(set(column)) > 1}
+    groups = swept.intersection(_GROUPS.get(command, ()))
+    optional = {key for key in map(key_of, jobs[0]) if key.partition(".")[0] in groups} - groups
+    configs = [compose_config(command, job, folder, optional) for job in jobs]
+    known = sorted({key for config in configs for key in _keys(config)})
+    _check_keys(command, sorted(optional), known)
+    return configs
+
+
+def compose_config(
+    command: str, overrides: list[str], folder: Path | None = None, optional: Collection[str] = ()
+) -> Config:
     """Plain values, with every interpolation resolved. `folder` holds further configs."""
     groups, folders = _GROUPS.get(command, ()), [CONF, *filter(None, [folder])]
     chosen = [override.lstrip("+") for override in overrides if key_of(override) in groups]
@@ -43,6 +57,7 @@ def compose_config(command: str, overrides: list[str], folder: Path | None = Non
     try:
         with initialize_config_dir(str(CONF), version_base="1.3"):
             config = _plain(compose(command, chosen))
+            values = [v for v in values if key_of(v) not in optional or key_of(v) in _keys(config)]
             _check_keys(command, list(map(key_of, values)), [*_keys(config), *groups])
             config = _plain(compose(command, chosen + values)) if values else config
     except CONFIG_ERRORS as error:

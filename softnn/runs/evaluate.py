@@ -42,7 +42,9 @@ def run(config: Config) -> str:
             'or "predictions=[mine.csv,theirs.csv]".'
         )
     out = output.output_folder(config, [*data_paths(data), *files, *filter(None, [checkpoint])])
-    dataset = read_dataset(data, read_columns(checkpoint) if checkpoint else None)
+    dataset = read_dataset(
+        data, read_columns(checkpoint) if checkpoint else None, config["report"]["by"]
+    )
     targets = dataset.required_targets("")
     if data["split"]:
         targets = targets.only(dataset.is_test(data["split"]))

@@ -46,10 +46,19 @@ def open_data(data: Config, remembered: Columns | None = None) -> tuple[list[Sou
     return sources, columns
 
 
-def read_dataset(data: Config, remembered: Columns | None = None) -> Dataset:
+def read_dataset(data: Config, remembered: Columns | None = None, by: str | None = None) -> Dataset:
     sources, columns = open_data(data, remembered)
-    if data["text"]:
-        Dataset.header(sources, columns).texts()  # a wrong name must not wait for a large file
+    header = Dataset.header(sources, columns)  # a wrong name must not wait for a large file
+    label = None if data.get("label") == Columns.label else data.get("label")
+    named = {
+        "data.text": data["text"],
+        "data.label": label,
+        "data.split": data.get("split"),
+        "report.by": by,
+    }
+    for option, name in named.items():
+        if name is not None:
+            require_column(header.table, name, option, header.name)
     return Dataset.of(sources, columns)
 
 

@@ -23,6 +23,7 @@ _TEXT_KEYS = _LIST_KEYS | {
     "data.id",
     "cluster.address",
     "embedding.corpus",
+    "embedding.folder",
     "embedding.name",
     "embedding.path",
     "embedding.patterns",

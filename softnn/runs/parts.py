@@ -44,6 +44,11 @@ class Part:
         return Tally(Counter(statuses), *map(np.array, arrays))
 
 
+def score_here(model: SoftClassifier, parts: list[Part]) -> None:
+    for part in parts:
+        part.score(model)
+
+
 def score_in_parts(
     scoring: Scoring,
     sources: list[Source],

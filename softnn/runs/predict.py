@@ -1,9 +1,12 @@
 """`predict`: a row of shares for each row of a table, or for each sentence."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from softnn.core.atomic import atomic_file
 from softnn.core.errors import InputError, check_choice
@@ -12,6 +15,7 @@ from softnn.data.columns import require_column
 from softnn.data.dataset import Columns, Dataset
 from softnn.data.read import join_chunks
 from softnn.data.sources import Source
+from softnn.data.workbooks import check_sheet_rows
 from softnn.evaluation.sampling import sample_rows
 from softnn.models.checkpoint import find_checkpoint, read_columns
 from softnn.report.options import check_report_options
@@ -48,16 +52,14 @@ def run(config: Config) -> str:
         else [require_column(header.table, report["by"], "report.by", header.name)]
     )
     if by:  # ambiguous dates must be reported before the work
-        cells = (
-            chunk[by].astype(object).drop_duplicates()
-            for source in sources
-            for chunk in source.chunks()
-        )
-        read_periods(report, replace(header, table=join_chunks(cells)))
+        parts = (chunk[by][:: 1 if n < 25 else 100] for n, chunk in enumerate(_chunks(sources)))
+        read_periods(report, replace(header, table=join_chunks(parts)))
+    if names is None and out.suffix.lower() == ".xlsx":
+        check_sheet_rows(map(len, _chunks(sources)))
 
     # These load only now, so that bad input is reported at once.
     from softnn.api.classifier import load
-    from softnn.runs.parts import score_in_parts
+    from softnn.runs.parts import score_here, score_in_parts
     from softnn.runs.scoring import Scoring
     from softnn.runs.summary import totals_summary
 
@@ -67,7 +69,7 @@ def run(config: Config) -> str:
     if names is None and not address and (len(sources) == 1 or out.suffix.lower() == ".xlsx"):
         tally = scoring.write(model, sources, out)
     else:
-        score: Any = lambda parts: [part.score(model) for part in parts]  # noqa: E731
+        score = partial(score_here, model)
         if address:
             from softnn.runs.cluster import score_on_cluster
 
@@ -97,10 +99,14 @@ def _check(config: Config) -> None:
         require_extra("cluster", "cluster.address")
 
 
+def _chunks(sources: list[Source]) -> Iterator[pd.DataFrame]:
+    return (chunk for source in sources for chunk in source.chunks())
+
+
 def _sampled(sources: list[Source], columns: Columns, wanted: list[str], tally: "Tally") -> Dataset:
     """The rows that the report reads, indexed by their places in the output."""
     rows, first, parts = sample_rows(tally.statuses.total()), 0, []
-    for chunk in (chunk for source in sources for chunk in source.chunks()):
+    for chunk in _chunks(sources):
         start, stop = rows.searchsorted([first, first + len(chunk)])
         parts.append(chunk[list(dict.fromkeys(wanted))].iloc[rows[start:stop] - first])
         first += len(chunk)

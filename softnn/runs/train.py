@@ -13,10 +13,10 @@ from softnn.core.errors import InputError, check_choice, check_count, check_seed
 from softnn.data.corrections import MOST_TO_REVIEW, read_corrections, with_corrections
 from softnn.data.dataset import Dataset
 from softnn.data.entries import read_descriptions, read_dictionaries
-from softnn.data.labels import Targets
+from softnn.data.labels import Targets, check_no_topic
 from softnn.data.periods import Periods
 from softnn.data.read import as_paths
-from softnn.models.options import check_model_options, check_precision, needs_labels
+from softnn.models.options import check_model_options, check_precision, ignores_labels, needs_labels
 from softnn.report.options import check_report_options
 from softnn.runs.config import Config, options_of
 from softnn.runs.inputs import data_paths, read_dataset, read_periods
@@ -61,10 +61,8 @@ def check(config: Config) -> list[Path]:
         model["name"], options_of(model), embedding["kind"], options_of(embedding, "kind")
     )
     paths = data_paths(data) + vectors.check_sources()
-    for key, read in (("descriptions", read_descriptions), ("dictionaries", read_dictionaries)):
-        if model["name"] == key and model[key] is not None:
-            read(model[key])
-            paths += as_paths(model[key]) if isinstance(model[key], str) else []
+    if _typed_labels(model) and isinstance(model[model["name"]], str):
+        paths += as_paths(model[model["name"]])
     if topics["name"] != "none":
         check_topic_options(topics["name"], topics["n_topics"])
         paths += data_paths({"path": topics["reference"]}) if topics["reference"] else []
@@ -72,9 +70,17 @@ def check(config: Config) -> list[Path]:
     return paths
 
 
+def _typed_labels(model: Config) -> list[Any]:
+    """Those of the model's file of descriptions or dictionaries."""
+    name = model["name"]
+    if name not in ("descriptions", "dictionaries") or model[name] is None:
+        return []
+    return list((read_descriptions if name == "descriptions" else read_dictionaries)(model[name]))
+
+
 def read_input(config: Config) -> Inputs:
     data = config["data"]
-    dataset = read_dataset(data)
+    dataset = read_dataset(data, by=config["report"]["by"])
     dataset.texts()
     targets = _labels(config, dataset)
     is_test = dataset.is_test(data["split"]) if data["split"] else None
@@ -89,7 +95,13 @@ def read_input(config: Config) -> Inputs:
         )
         more, targets = with_corrections(texts, targets, corrections)
         texts, is_test = texts + more, None if is_test is None else np.pad(is_test, (0, len(more)))
-    if targets is None and config["uncertain"]["precision"] is not None:
+    model = config["model"]
+    learned = [] if targets is None or ignores_labels(model["name"], model) else targets.classes
+    if model["name"] == "descriptions" and not (learned or model["descriptions"]):
+        raise InputError("model=descriptions needs the labels. Give model.descriptions=labels.yaml")
+    if data["no_topic"] is not None and (known := [*_typed_labels(model), *learned]):
+        check_no_topic(np.ravel(data["no_topic"]).tolist(), known)
+    if not learned and config["uncertain"]["precision"] is not None:
         raise InputError(
             "uncertain.precision needs labelled rows to check against, and about 200 are enough. "
             "Give data.label or data.corrections, or leave it out."
@@ -108,7 +120,7 @@ def _labels(config: Config, dataset: Dataset) -> Targets | None:
         )
     if data["label"] is None:
         return None
-    if not is_needed and (data["label"] == "label" or dataset.has(data["label"])):
+    if not is_needed:
         targets = dataset.targets()
         return targets if targets and targets.labelled.any() else None
     named = [f"data.{key}={data[key]}" for key in ("path", "text") if data[key] != key]

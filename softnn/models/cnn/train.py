@@ -110,7 +110,8 @@ class CnnTrainer:
         taken = np.minimum(available, _SENTENCES_OF_A_DOC)
         skipped = rng.integers(available - taken + 1) if training else 0
         sentences, offsets = ranges(starts + skipped, taken)
-        packed, kept = pack(rows, corpus.token_offsets, sentences), np.ones(1, np.float32)
+        packed = pack(rows, corpus.token_offsets, sentences)
+        kept: Array = np.ones(1, np.float32)
         if training:
             packed.rows[rng.random(len(packed.rows)) < _WORD_DROPOUT] = BLANK
             noise = rng.random((len(sentences), cnn.weights["classes"].shape[1]), np.float32)
