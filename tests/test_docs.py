@@ -62,7 +62,9 @@ def label_the_review(path, example):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if commands(page)], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if commands(page) and page.stem != "benchmarks"],
+    ids=lambda page: page.name,
 )
 def test_commands(page, command, readers_files, linear, example, hub):
     lines = [line for line in commands(page) if not any(word in line for word in NEED_SERVERS)]

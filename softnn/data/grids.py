@@ -86,7 +86,7 @@ def read_workbook(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
     try:
         with CalamineWorkbook.from_path(path) as book:
             sheets = {
-                sheet.name: book.get_sheet_by_name(sheet.name)
+                sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False)
                 for sheet in book.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible
             }

@@ -44,8 +44,9 @@ class ContentWords:
         terms = self.word_terms[self.corpus.tokens]
         return count_matrix(terms, token_offsets, len(self.term_hashes))
 
-    def spellings(self, word_counts: Array) -> Array:
-        """For each term, the place in the vocabulary of its commonest spelling, or -1."""
+    def spellings(self, tokens: Array) -> Array:
+        """For each term, the place in the vocabulary of its commonest spelling there, or -1."""
+        word_counts = np.bincount(tokens, minlength=len(self.word_terms))
         words = np.flatnonzero((self.word_terms >= 0) & (word_counts > 0))
         words = words[np.argsort(-word_counts[words], kind="stable")]
         terms, firsts = np.unique(self.word_terms[words], return_index=True)

@@ -153,9 +153,7 @@ class _Search:
         word_topics = word_topics[:, order]
 
         tokens, _ = take_rows(corpus.token_offsets, sentences)
-        spelt = self.content.spellings(
-            np.bincount(corpus.tokens[tokens], minlength=len(corpus.vocabulary))
-        )
+        spelt = self.content.spellings(corpus.tokens[tokens])
         words = [
             [corpus.vocabulary[word] for word in spelt[terms[chosen]]]
             for chosen in choose_words(word_topics, terms, self.passages)

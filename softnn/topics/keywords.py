@@ -40,7 +40,7 @@ def class_keywords(corpus: Corpus, by_class: sparse.csc_array, classes: list[Any
             corpus, counts, by_class.indices[entries], by_class.data[entries]
         )
         mass[:, place] = (originality[docs] @ own)[used]
-    spelt = content.spellings(np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)))
+    spelt = content.spellings(corpus.tokens)
     found = []
     for values in marks(mass)[0].T:
         best = np.argsort(-values, kind="stable")[:_TERMS_TO_MATCH]

@@ -77,7 +77,7 @@ class ClusterModel:
         order = np.argsort(-prior, kind="stable")
         self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness)
 
-        spelt = content.spellings(np.bincount(corpus.tokens))[kept]
+        spelt = content.spellings(corpus.tokens)[kept]
         self.words = [
             [corpus.vocabulary[w] for w in spelt[terms]] for terms in self._typical_terms()
         ]

@@ -73,7 +73,7 @@ class Markedness:
     @classmethod
     def of(cls, corpus: Corpus, lengths: str) -> Self:
         content = ContentWords.of(corpus)
-        spelt = content.spellings(np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)))
+        spelt = content.spellings(corpus.tokens)
         words = np.array([*corpus.vocabulary, ""], object)[spelt]
         counts, sizes = (
             content.counts(corpus.doc_token_offsets),
