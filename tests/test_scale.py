@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -131,9 +132,12 @@ def test_a_cluster_gives_the_same_output_though_a_worker_is_killed(command, line
         held_out.sample(1500, replace=True, random_state=number).to_parquet(f"in/{number}.parquet")
     command("predict checkpoint=model data.path=in out=alone.csv")
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(
-        n_workers=2, worker_dashboard_address="127.0.0.1:0", **options
-    ) as cluster:
+    with (
+        patch.dict(os.environ),
+        distributed.LocalCluster(
+            n_workers=2, worker_dashboard_address="127.0.0.1:0", **options
+        ) as cluster,
+    ):
         finished = []
 
         def kill():

@@ -19,6 +19,12 @@ MIXTURES = [
 ]
 
 
+def nmf(rows, k: int) -> np.ndarray:
+    """The best fit of three, as one can be unlucky."""
+    fits = (NMF(k, init="nndsvda", max_iter=400, random_state=seed).fit(rows) for seed in range(3))
+    return min(fits, key=lambda model: model.reconstruction_err_).transform(rows)
+
+
 def on_all_posts() -> None:
     posts, rows = corpus("20newsgroups"), {}
     for name in ("dictionaries", "markemes"):
@@ -40,9 +46,7 @@ def main() -> None:
         texts, words = true["text"], {"stop_words": "english", "min_df": 2}
         model = softnn.SoftClassifier("clusters", n_topics=k).fit(texts)
         found = {
-            "NMF": NMF(k, init="nndsvda", max_iter=400).fit_transform(
-                TfidfVectorizer(sublinear_tf=True, **words).fit_transform(texts)
-            ),
+            "NMF": nmf(TfidfVectorizer(sublinear_tf=True, **words).fit_transform(texts), k),
             "LDA": LatentDirichletAllocation(k, max_iter=30, random_state=0).fit_transform(
                 CountVectorizer(**words).fit_transform(texts)
             ),

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -131,5 +132,6 @@ def main() -> None:
         }
         show("From Python", pd.DataFrame({"": calls}), 2)
         predicting(folder, (100, 100_000, 1_000_000, *huge))
-        on_a_cluster(folder)
         training(folder, (100_000, 1_000_000))
+        with patch.dict(os.environ):  # a local cluster sets OMP_NUM_THREADS in this process too
+            on_a_cluster(folder)

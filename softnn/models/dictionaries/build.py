@@ -20,6 +20,7 @@ from softnn.text.tfidf import document_counts, inverse_frequency, tfidf, with_va
 from softnn.topics.keywords import marks
 
 _LEAST_TEST_VALUE = 2.0
+_DAMPING = 10.0
 _LEAST_SELECTIVITY = 1.5  # times the theme's part of all words
 
 
@@ -28,6 +29,7 @@ class Keywords:
     words: list[str]
     counts: sparse.csr_array  # (n_docs, n_keywords); near-copies share the weight of one text
     weights: Array  # (n_docs,)
+    word_counts: sparse.csr_array  # of the single words, also where they stand in a phrase
 
     @classmethod
     def of(cls, corpus: Corpus, options: DictionaryOptions) -> Self:
@@ -44,19 +46,22 @@ class Keywords:
         spread = weights @ (counts > 0)
         merit = weights @ tfidf(counts) * (spread >= (2 if (spread >= 2).sum() >= 20 else 0))
         kept = np.argsort(-merit, kind="stable")[: min(options.keywords, np.count_nonzero(merit))]
-        counts = counts[:, kept]
-        return cls(terms.spellings(kept), with_values(counts, 1 + np.log(counts.data)), weights)
+        counts, words = counts[:, kept], pd.Index(terms.keys[kept[terms.term_lengths[kept] == 1]])
+        alone = phrases.counts(words, np.ones(1, int), corpus.doc_token_offsets)
+        return cls(
+            terms.spellings(kept), with_values(counts, 1 + np.log(counts.data)), weights, alone
+        )
 
     @property
     def idf(self) -> Array:
         return inverse_frequency(document_counts(self.counts), self.counts.shape[0])
 
     def clusters(self, n_topics: int | str, device: Any, rng: np.random.Generator) -> Array:
-        """One-hot (n_docs, k): k-means on the factors of documents × keywords."""
-        table = sparse.diags_array(self.weights) @ tfidf(self.counts, self.idf)
+        """One-hot (n_docs, k), by the factors of texts × words. Phrases would split themes."""
+        table = sparse.diags_array(self.weights) @ tfidf(self.word_counts)
 
         def factors_of(rows: sparse.csr_array, count: int) -> Array:
-            return correspondence(rows, count, rng, damping=4.0)[0]
+            return correspondence(rows, count, rng, damping=_DAMPING)[0]
 
         return cluster_rows(table, factors_of, self.weights, n_topics, device, rng)
 

@@ -24,7 +24,7 @@ from softnn.text.phrases import Phrases, phrase_keys
 from softnn.text.tfidf import document_counts, inverse_frequency, weigh
 from softnn.topics.subtopics import topic_names
 
-_SHARPNESS = 2.2
+_SHARPNESS, _CONTEXT = 2.2, 0.5
 
 
 class Scorer:
@@ -55,7 +55,7 @@ class Scorer:
         return weigh(self.counts(corpus, offsets), self.idf) @ self.table
 
     def sentence_shares(self, corpus: Corpus) -> Array:
-        scores = with_context(self.scores(corpus, corpus.token_offsets), corpus)
+        scores = with_context(self.scores(corpus, corpus.token_offsets), corpus, _CONTEXT)
         return normalise_rows(normalise_rows(scores) ** _SHARPNESS).astype(np.float32)
 
 
