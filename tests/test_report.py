@@ -235,3 +235,13 @@ def test_a_slow_change_is_found_between_the_ends_and_told_once(rng):
     pairs = trends.comparisons(periods, np.ones(2400, bool))
     step, slow = trends.find_changes(sparse.csr_array(values * 1.0), pairs, np.arange(2400))
     assert (step.series, slow.series, slow.comparison.earlier) == (1, 0, "Jan 2025–Apr 2025")
+
+
+def test_a_model_that_cannot_tell_its_topics_apart_does_not_correct_wildly():
+    from softnn.models.mix import Confusion, count_answers
+
+    rates = np.array([[0, 0, 0.52, 0.48, 0, 0], [0, 0, 0.48, 0.52, 0, 0]]) + 1e-6
+    counts = count_answers(np.array([[0.6, 0.4]] * 200), np.full(200, 0.7))
+    mix, variance = Confusion(rates, np.array([50.0, 50.0])).mix(counts)
+    assert mix == pytest.approx([0.6, 0.4], abs=0.02)
+    assert (variance > 0.25**2).all()

@@ -46,18 +46,19 @@ class Tally:
     def n_texts(self) -> int:
         return round(self.unlabelled.sum() + self.labelled.sum())
 
-    def shares(self, confusion: Confusion | None) -> Array:
-        guessed = self.unlabelled.sum(axis=0)
-        if confusion and guessed.any():
-            guessed = guessed.sum() * confusion.mix(self.unlabelled)
-        return (guessed + self.labelled) / max(self.n_texts, 1)
-
     def totals(self, classes: list[Any], confusion: Confusion | None) -> pd.DataFrame:
         """`topic`, `share`, `low`, `high`, `answered`; the largest first."""
-        shares, n, n_guessed = self.shares(confusion), max(self.n_texts, 1), self.unlabelled.sum()
-        variance = shares * (1 - shares) / n
+        n, n_guessed, guessed = (
+            max(self.n_texts, 1),
+            self.unlabelled.sum(),
+            self.unlabelled.sum(axis=0),
+        )
+        variance = np.zeros(len(classes))
         if confusion and n_guessed:
-            variance += (n_guessed / n) ** 2 * confusion.variance(shares, n_guessed)
+            mix, variance = confusion.mix(self.unlabelled)
+            guessed = n_guessed * mix
+        shares = ((guessed + self.labelled) / n).clip(0, 1)
+        variance = (n_guessed / n) ** 2 * variance + shares * (1 - shares) / n
         # As Wilson's interval does, this leaves room above a share of 0.
         room = _Z**2 / (2 * n)
         middle = (shares + room) / (1 + 2 * room)

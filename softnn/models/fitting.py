@@ -20,6 +20,7 @@ from softnn.models.outcomes import Outcomes
 from softnn.models.presence import tune_presence
 from softnn.models.protocol import Model, Trial
 from softnn.models.thresholds import OffTopic, Thresholds
+from softnn.text.copies import copy_groups, text_prints
 from softnn.text.corpus import Corpus
 from softnn.text.seen import SeenTexts
 
@@ -47,6 +48,10 @@ def fit_model(
     if outcomes := Outcomes.of(_on_topics(fitted.is_topic, trials), rates, fitted.names):
         held_out = _calibrate(fitted, outcomes, precision)
         chances = np.append(held_out, np.nan)[outcomes.places_of(sample)]
+        groups = copy_groups(sample)
+        copies = pd.Series(np.bincount(groups)[groups]).groupby(text_prints(sample)).first()
+        weights = 1 / copies.reindex(outcomes.prints, fill_value=1).to_numpy()
+        fitted.confusion = Confusion.fit(outcomes, held_out, weights)
     elif precision is not None:
         raise InputError(
             "uncertain.precision needs labelled rows to check against: 20 at least, and better "
@@ -74,7 +79,6 @@ def _on_topics(is_topic: Array, trials: Iterable[Trial]) -> Iterator[Trial]:
 def _calibrate(fitted: Fitted, outcomes: Outcomes, precision: float | None) -> Array:
     """Returns the confidence of each outcome."""
     fitted.confidence, chances = Confidence.fit(fitted.confidence.word_rates, outcomes)
-    fitted.confusion = Confusion.fit(outcomes, chances)
     presence, weights = tune_presence(outcomes)
     fitted.thresholds = Thresholds(presence.tolist(), None if weights is None else weights.tolist())
     real = outcomes.is_real

@@ -18,6 +18,7 @@ _EDGES = (0.6, 0.9)  # of confidence
 _N_BINS = len(_EDGES) + 1
 _PULL = 5.0  # texts; a rare topic is taken to be answered as the others are
 _ROUNDS = 300
+_LARGE_CORRECTION = 0.15
 _DRIFT = 3  # later texts are answered less like the held-out ones than chance alone would have it
 
 
@@ -33,12 +34,14 @@ class Confusion:
     sizes: Array  # (n_classes,) the texts behind each row
 
     @classmethod
-    def fit(cls, outcomes: Outcomes, confidence: Array) -> Self:
+    def fit(cls, outcomes: Outcomes, confidence: Array, weights: Array) -> Self:
+        """The `weights` let a form letter count once: next month will have others."""
         real, k = np.flatnonzero(outcomes.is_real), outcomes.shares.shape[1]
         real = real[:: len(real) * k // 20_000_000 + 1]
         shares, true = outcomes.shares[real].toarray(), outcomes.true[real].toarray()
         is_list = np.isclose(true.max(axis=1) * (true > 0).sum(axis=1), 1)
         true = nearest_truth(true, is_list, shares)
+        true, shares = true * weights[real, None], shares * weights[real, None]
         agreed, bins = np.minimum(true, shares), np.digitize(confidence[real], _EDGES)
         missed, extra = true - agreed, normalise_rows(shares - agreed)
         right = count_answers(agreed, confidence[real])
@@ -56,8 +59,19 @@ class Confusion:
         own = np.einsum("kbk->k", self.rates.reshape(len(self.sizes), _N_BINS, -1))
         return float(np.average(own, weights=self.sizes))
 
-    def mix(self, counts: Array) -> Array:
-        """The true mix behind `count_answers`."""
+    def mix(self, counts: Array) -> tuple[Array, Array]:
+        """The true mix behind `count_answers`, and the variance that the model's errors add.
+
+        Where the model can hardly tell its topics apart, a full correction would be wild. So the
+        less sure the correction is, the nearer the result stays to the plain mean.
+        """
+        plain, likeliest = normalise_rows(counts.sum(axis=0)), self._likeliest(counts)
+        variance = self._variance((plain + likeliest) / 2, counts.sum())
+        doubt = variance.sum() / (variance.sum() + _LARGE_CORRECTION**2)
+        mix = likeliest + doubt * (plain - likeliest)
+        return mix, variance + (mix - likeliest) ** 2
+
+    def _likeliest(self, counts: Array) -> Array:
         seen, rates = counts.ravel(), self.rates
         # A little of the training mix steadies the estimate for a handful of texts.
         steadying = 0.2 * len(rates) * normalise_rows(self.sizes)
@@ -69,8 +83,8 @@ class Confusion:
                 break
         return normalise_rows(texts.astype(float))
 
-    def variance(self, mix: Array, n_texts: float) -> Array:
-        """What the model's errors add to that of each share, here and in the held-out texts."""
+    def _variance(self, mix: Array, n_texts: float) -> Array:
+        """From the chance in these texts and in the held-out ones, by the delta method."""
         rates = self.rates.astype(float)
         expected = (mix + 1e-3 / len(mix)) @ rates
         weighted = rates / expected

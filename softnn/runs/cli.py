@@ -20,7 +20,7 @@ def run_command(command: str, usage: str | None, arguments: list[str] | None = N
     if arguments is None:
         # Collecting the libraries' many objects, as they load and at exit, takes half a second.
         gc.set_threshold(100_000, 20, 100)
-        atexit.register(gc.freeze)
+        atexit.register(_skip_collecting)
         arguments = sys.argv[1:]
     try:
         if {"-h", "--help"} & set(arguments):
@@ -42,6 +42,11 @@ def run_command(command: str, usage: str | None, arguments: list[str] | None = N
             os._exit(_INTERRUPTED)  # all is cleaned up, and threads may be far from done
         return _INTERRUPTED
     return 0
+
+
+def _skip_collecting() -> None:
+    if "triton" not in sys.modules:  # it would print what was not collected, as leaks
+        gc.freeze()
 
 
 def _fail(message: str, code: int) -> int:
