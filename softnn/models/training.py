@@ -39,6 +39,7 @@ _MOST_TERMS = 200_000  # of each kind
 _MOST_TABLE_CELLS = 5_000_000  # terms × classes
 _SENTENCES_TO_BLEND = 4000
 _MOST_MIXTURES = 12_000
+_MOST_CLASSES_SIDE_BY_SIDE = 200  # with more, two folds at once take gigabytes
 _MOST_STEPS = 900
 _EVERY_ROW_COUNTS = 4000  # up to this many documents, it pays to train the CNN again on all
 _TOWARD_CNN = 0.5  # of its worth for one sentence: its errors repeat through a document
@@ -133,7 +134,11 @@ class Training:
                 checks[fold] = self._lessons(evidence, blend, self._exercises(known, rngs[fold]))
             return self._lessons(evidence, blend, self._exercises(docs, rngs[fold]))
 
-        by_fold = map_torch(lessons_of, [f for f, docs in enumerate(self.held_out) if len(docs)])
+        folds = [fold for fold, docs in enumerate(self.held_out) if len(docs)]
+        if self.n_classes > _MOST_CLASSES_SIDE_BY_SIDE:
+            by_fold = list(map(one_torch_thread()(lessons_of), folds))
+        else:
+            by_fold = map_torch(lessons_of, folds)
         errors: list[float] = []
         if self.options.context:
             n_steps = min(_MOST_STEPS, 150 + self.n_held_out // 4)

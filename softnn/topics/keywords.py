@@ -32,7 +32,7 @@ def class_keywords(corpus: Corpus, by_class: sparse.csc_array, classes: list[Any
     content, groups = ContentWords.of(corpus), copy_groups(corpus)
     counts, originality = content.counts(corpus.token_offsets), 1 / np.bincount(groups)[groups]
     used = np.argsort(-np.bincount(counts.indices, minlength=counts.shape[1]), kind="stable")
-    used = used[: 10_000_000 // len(classes)]
+    used = used[: 2_000_000 // len(classes)]
     mass = np.zeros((len(used), len(classes)))
     for place in range(len(classes)):
         entries = slice(*by_class.indptr[place : place + 2])
