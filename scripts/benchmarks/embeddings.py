@@ -23,8 +23,9 @@ from softnn.embeddings.options import (
     WordNetOptions,
     find_wordnet,
 )
-from softnn.embeddings.vectors import WordVectors, stem_hashes
+from softnn.embeddings.vectors import WordVectors
 from softnn.embeddings.wordnet import open_wordnet
+from softnn.text.words import stem_hashes
 from softnn.train import main as train
 
 _MINE = """

@@ -219,8 +219,9 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         from softnn.topics.keywords import class_keywords
 
         reading, classes = self.read(texts), self.fitted_.classes
-        found = class_keywords(reading.corpus, reading.by_class(), classes)
-        sentences = found.typical_sentences(reading.corpus, reading.by_class())
+        weights = reading.by_class()
+        found = class_keywords(reading.corpus, weights, classes)
+        sentences = found.typical_sentences(reading.corpus, weights)
         return {
             name: [", ".join(topic.words[0]), *typical]
             for name, topic, typical in zip(classes, found.by_class, sentences, strict=True)

@@ -16,9 +16,9 @@ from softnn.core.atomic import atomic_file
 from softnn.core.cache import cache_folder, digest
 from softnn.core.linalg import unit_length
 from softnn.text.corpus import Corpus, count_matrix
-from softnn.text.language import stems, stop_words
+from softnn.text.language import stop_words
 from softnn.text.tfidf import document_counts, inverse_frequency
-from softnn.text.words import hash_words
+from softnn.text.words import stem_hashes
 
 _CACHE_VERSION = 1  # raise this when a method changes
 _MOST_OUTSIDE_STEMS = 50_000  # that a model keeps, beyond those of its training texts
@@ -38,10 +38,6 @@ def cached(build: Callable[[], WordVectors], *key: object) -> WordVectors:
     with suppress(OSError), atomic_file(path) as scratch, scratch.open("wb") as file:
         np.savez(file, words=np.frombuffer("\n".join(words).encode(), np.uint8), vectors=vectors)
     return WordVectors(words, vectors)
-
-
-def stem_hashes(words: list[str], language: str) -> Array:
-    return hash_words(stems(words, language))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +66,6 @@ class WordEncoder:
         kept = kept[np.argsort(hashes[kept])]
         vectors = unit_length(vectors[kept] - vectors[kept].mean(axis=0))
         return cls(hashes[kept], vectors.astype(np.float16), weights[kept])
-
-    @property
-    def dimensions(self) -> int:
-        return self.vectors.shape[1]
 
     @cached_property
     def _weighted(self) -> Array:

@@ -1,6 +1,7 @@
 """All that a report says of a corpus: what it is about, what is growing, and what is new."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +47,7 @@ class Story:
     news: list[Theme] = field(default_factory=list)
     compared_with_training: bool = False
 
-    @property
+    @cached_property
     def totals(self) -> pd.DataFrame:
         return self.tally.totals(self.fitted.classes, self.fitted.confusion)
 

@@ -1,5 +1,7 @@
 """Accuracy against the size of the vocabulary: markemes beside the usual ways to choose words."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from sklearn.feature_selection import chi2
@@ -40,9 +42,7 @@ def compare_vocabularies(
             targets.single[folds != fold],
         )
         counts, test = marked.counts, corpus.take(folds == fold)
-        unseen = type(marked.content)(
-            test, marked.content.word_terms, marked.content.term_hashes
-        ).counts(test.doc_token_offsets)
+        unseen = replace(marked.content, corpus=test).counts(test.doc_token_offsets)
         rankings = {
             "markemes": marked.choose(targets.shares[folds != fold], options),
             "frequency": np.argsort(-counts.sum(axis=0), kind="stable"),

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import sparse
 
 from softnn.core.arrays import Array, batches
+from softnn.core.lookup import shared_index
 from softnn.models.state import State
 from softnn.text.content import ContentWords
 from softnn.text.copies import copy_groups
@@ -71,9 +72,7 @@ class Familiarity:
 
     @cached_property
     def index(self) -> pd.Index:
-        index = pd.Index(self.terms)
-        index.get_indexer(index[:1])  # pandas builds its table lazily, and not thread-safely
-        return index
+        return shared_index(self.terms)
 
     def __call__(self, corpus: Corpus) -> Array:
         content = ContentWords.of(corpus)

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, offsets_of
 from softnn.text.corpus import Corpus, count_matrix, once_for_a_corpus
-from softnn.text.language import stems, stop_words
-from softnn.text.words import hash_words
+from softnn.text.language import stop_words
+from softnn.text.words import stem_hashes
 
 # Three letters or more; or two, in scripts that pack more into a character. Not "xxxx" or "aaah".
 _READABLE = regex.compile(
@@ -62,7 +62,7 @@ def _terms(corpus: Corpus, stemmer: str) -> tuple[Array, Array]:
         for place, word in enumerate(vocabulary)
         if word not in stops and _READABLE.fullmatch(word)
     ]
-    hashes = hash_words(stems([vocabulary[place] for place in kept], stemmer))
+    hashes = stem_hashes([vocabulary[place] for place in kept], stemmer)
     word_terms = np.full(len(vocabulary), -1, np.int32)
     term_hashes, word_terms[kept] = np.unique(hashes, return_inverse=True)
     return word_terms, term_hashes

@@ -50,6 +50,10 @@ def text_prints(corpus: Corpus) -> Array:
     return fingerprints(corpus.word_hashes, corpus.tokens, corpus.doc_token_offsets)
 
 
+def sentence_prints(corpus: Corpus) -> Array:
+    return fingerprints(corpus.word_hashes, corpus.tokens, corpus.token_offsets)
+
+
 @once_for_a_corpus
 def copy_groups(corpus: Corpus) -> Array:
     """Number the documents from 0, so that copies and near-copies share a number."""

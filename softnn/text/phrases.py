@@ -11,8 +11,7 @@ from scipy import sparse
 from softnn.core.arrays import Array, owners
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus, count_matrix
-from softnn.text.language import stems
-from softnn.text.words import hash_words
+from softnn.text.words import stem_hashes
 
 LONGEST_PHRASE = 4  # words
 _MIX = np.uint64(0x9E3779B97F4A7C15)
@@ -27,7 +26,7 @@ class Phrases:
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        hashes = hash_words(stems(corpus.vocabulary, corpus.language))
+        hashes = stem_hashes(corpus.vocabulary, corpus.language)
         ends = np.repeat(corpus.token_offsets[1:], np.diff(corpus.token_offsets))
         return cls(corpus, hashes[corpus.tokens], ends - np.arange(len(ends)))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from softnn.core.arrays import Array
-from softnn.text.copies import fingerprints, text_prints
+from softnn.text.copies import sentence_prints, text_prints
 from softnn.text.corpus import Corpus
 
 _LEAST_TOKENS = 4
@@ -35,6 +35,4 @@ class SeenTexts:
 
 
 def _prints(corpus: Corpus) -> tuple[Array, Array]:
-    return text_prints(corpus), fingerprints(
-        corpus.word_hashes, corpus.tokens, corpus.token_offsets
-    )
+    return text_prints(corpus), sentence_prints(corpus)

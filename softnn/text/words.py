@@ -9,6 +9,7 @@ import numpy as np
 from softnn.core.arrays import Array, offsets_of
 from softnn.core.jit import kernel
 from softnn.text.characters import KATAKANA, LETTER, MARK, SYMBOL, UNSPACED, code_points
+from softnn.text.language import stems
 
 _FNV_START = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
@@ -77,6 +78,10 @@ def spell(codes: Array, lower: Array, starts: Array, ends: Array) -> Array:
         spelt[n] = 32
         n += 1
     return spelt
+
+
+def stem_hashes(words: list[str], language: str) -> Array:
+    return hash_words(stems(words, language))
 
 
 def hash_words(words: list[str]) -> Array:

@@ -17,7 +17,7 @@ from softnn.models.options import ClusterOptions, Settings
 from softnn.models.protocol import Trial
 from softnn.models.state import State
 from softnn.text.content import ContentWords
-from softnn.text.copies import copy_groups, fingerprints
+from softnn.text.copies import copy_groups, sentence_prints
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 from softnn.text.tfidf import document_counts, inverse_frequency, tfidf, with_values
@@ -59,9 +59,7 @@ class ClusterModel:
                 f"model.n_topics={asked}. Give more text, or ask for fewer topics."
             )
 
-        prints = pd.factorize(
-            fingerprints(corpus.word_hashes, corpus.tokens, corpus.token_offsets)
-        )[0]
+        prints = pd.factorize(sentence_prints(corpus))[0]
         groups = copy_groups(corpus)
         copies = np.maximum(
             np.bincount(prints)[prints], np.bincount(groups)[groups][corpus.sentence_docs]

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from softnn.core.arrays import Array
-from softnn.text.copies import fingerprints
+from softnn.text.copies import sentence_prints
 from softnn.text.corpus import Corpus
 
 
@@ -22,12 +22,10 @@ class SentenceVectors(NamedTuple):
             forms.append(
                 corpus.take(np.unique(corpus.sentence_docs[corpus.continues])).join_clauses()
             )
-        prints, firsts = np.unique(np.concatenate(list(map(_prints, forms))), return_index=True)
+        prints, firsts = np.unique(
+            np.concatenate(list(map(sentence_prints, forms))), return_index=True
+        )
         return cls(prints, np.vstack(list(map(encode, forms)))[firsts])
 
     def __call__(self, corpus: Corpus) -> Array:
-        return self.vectors[np.searchsorted(self.prints, _prints(corpus))]
-
-
-def _prints(corpus: Corpus) -> Array:
-    return fingerprints(corpus.word_hashes, corpus.tokens, corpus.token_offsets)
+        return self.vectors[np.searchsorted(self.prints, sentence_prints(corpus))]

@@ -3,12 +3,12 @@
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import torch
 from scipy import sparse
 
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.errors import InputError
+from softnn.core.lookup import shared_index
 from softnn.core.progress import announce
 from softnn.data.entries import read_dictionaries
 from softnn.data.labels import Targets
@@ -37,10 +37,7 @@ class Scorer:
             word = typed[lengths.argmin()]
             raise InputError(f"The dictionary entry {word!r} has no letter or digit. Remove it.")
         distinct, firsts, rows = np.unique(keys, return_index=True, return_inverse=True)
-        self.terms, self.lengths = pd.Index(distinct), lengths[firsts]
-        self.terms.get_indexer(
-            self.terms[:1]
-        )  # pandas builds its table lazily, and not thread-safely
+        self.terms, self.lengths = shared_index(distinct), lengths[firsts]
         self.table = np.zeros((len(distinct), len(dictionaries)), np.float32)
         themes = np.repeat(np.arange(len(dictionaries)), list(map(len, dictionaries)))
         np.maximum.at(

@@ -9,10 +9,11 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, batches
 from softnn.core.jit import kernel
+from softnn.core.lookup import shared_index
 from softnn.core.threads import map_threads
 from softnn.text.corpus import Corpus, count_matrix
 from softnn.text.language import stems
-from softnn.text.words import hash_pieces, hash_words
+from softnn.text.words import hash_pieces, hash_words, stem_hashes
 
 _TOKENS_AT_A_TIME = 200_000
 
@@ -49,10 +50,10 @@ class Lexicon:
         used = np.flatnonzero(np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)))
         used = used[np.argsort(corpus.word_hashes[used])]
         words = [corpus.vocabulary[word] for word in used.tolist()]
-        stem_hashes = np.zeros(len(corpus.vocabulary), np.uint64)
-        stem_hashes[used] = hash_words(stems(words, corpus.language))
-        kept_stems = _commonest(stem_hashes[corpus.tokens], offsets, 1, most_terms)
-        word_stems = _find(pd.Index(kept_stems), stem_hashes)
+        stemmed = np.zeros(len(corpus.vocabulary), np.uint64)
+        stemmed[used] = stem_hashes(words, corpus.language)
+        kept_stems = _commonest(stemmed[corpus.tokens], offsets, 1, most_terms)
+        word_stems = _find(pd.Index(kept_stems), stemmed)
 
         keys = _pair_keys(corpus.tokens, corpus.token_offsets, word_stems, len(kept_stems))
         pairs = _commonest(keys, offsets, 2, most_terms)
@@ -63,10 +64,7 @@ class Lexicon:
 
     @cached_property
     def _indexes(self) -> list[pd.Index]:
-        indexes = [pd.Index(keys) for keys in (self.words, self.stems, self.pairs, self.pieces)]
-        for index in indexes:
-            index.get_indexer(index[:1])  # pandas builds its table lazily, and not thread-safely
-        return indexes
+        return [shared_index(keys) for keys in (self.words, self.stems, self.pairs, self.pieces)]
 
     def read(self, corpus: Corpus) -> Terms:
         apply = map_threads if len(corpus.tokens) > _TOKENS_AT_A_TIME else map
