@@ -18,6 +18,7 @@ from softnn.text.content import ContentWords
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 from softnn.text.folds import assign_blocks
+from softnn.text.frequencies import word_frequencies
 from softnn.text.tfidf import with_values
 
 _FOLDS = 5
@@ -114,13 +115,7 @@ def _present(content: ContentWords) -> sparse.csr_array:
 
 def _general_chances(content: ContentWords) -> Array:
     """Each term's chance among the content words of the language at large."""
-    import wordfreq
-
-    language = content.corpus.language
-    listed = (
-        wordfreq.get_frequency_dict(language) if language in wordfreq.available_languages() else {}
-    )
-    words = np.flatnonzero(content.word_terms >= 0)
-    chances = [listed.get(content.corpus.vocabulary[word], 0) for word in words.tolist()]
+    corpus, words = content.corpus, np.flatnonzero(content.word_terms >= 0)
+    chances = word_frequencies([corpus.vocabulary[w] for w in words.tolist()], corpus.language)
     totals = np.bincount(content.word_terms[words], chances, len(content.term_hashes))
     return totals / _CONTENT_PART + _RARE_IN_LANGUAGE

@@ -8,6 +8,7 @@ from softnn.core.errors import InputError
 from softnn.core.extras import load_library
 
 NO_LANGUAGE = "zz"  # for tokens that are no words
+_NO_WORDS = "zxx"  # as the detector says it
 
 # What the apostrophe leaves of "don't" and "we've", and filler that scikit-learn does not list.
 _ENGLISH_FILLER = (
@@ -33,16 +34,19 @@ def resolve_language(language: str, texts: Sequence[str]) -> str:
     check_language(language)
     if language != "auto":
         return language.lower()
-    import py3langid
-
     filled = [text for text in texts if text.strip()]
     sample = [text[:300].lower() for text in filled[:: len(filled) // 200 + 1]]
     # Ten texts to a vote: short ones alone are often misjudged.
-    votes = Counter(
-        py3langid.classify(" ".join(sample[at : at + 10]).encode(errors="ignore"))[0]
-        for at in range(0, len(sample), 10)
-    )
-    return next((code for code, _ in votes.most_common() if len(code) == 2), "en")
+    votes = Counter(_detect(" ".join(sample[at : at + 10])) for at in range(0, len(sample), 10))
+    return next((code for code, _ in votes.most_common() if code != _NO_WORDS), "en")
+
+
+def _detect(text: str) -> str:
+    """A language with no two-letter code, such as Cantonese, passes for the nearest with one."""
+    import py3langid
+
+    ranked = py3langid.rank(text.encode(errors="ignore"))
+    return next(code for code, _ in ranked if len(code) == 2 or code == _NO_WORDS)
 
 
 @lru_cache(maxsize=1 << 16)
