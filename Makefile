@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: install run test lint check-install lock
+.PHONY: install run test lint check-install check-lower-bounds lock
 
 install: .venv/installed
 
@@ -20,6 +20,9 @@ lint: .venv/installed
 
 check-install: .venv/installed
 	scripts/check-install
+
+check-lower-bounds: .venv/installed
+	scripts/check-lower-bounds
 
 lock: .venv/benchmark
 	$(BIN)/python scripts/lock.py > requirements.lock
