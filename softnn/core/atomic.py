@@ -7,16 +7,20 @@ from pathlib import Path
 from secrets import token_hex
 
 
-def _beside(path: Path, mark: str) -> Path:
+def beside(path: Path, tag: str, mark: str) -> Path:
+    return path.with_name(f".{path.name[:40]}.{tag}.{mark}")
+
+
+def _scratch(path: Path, mark: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name[:40]}.{token_hex(4)}.{mark}")
+    return beside(path, token_hex(4), mark)
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which replaces `path` if the block succeeds."""
     path = path.resolve()
-    scratch = _beside(path, "partial")
+    scratch = _scratch(path, "partial")
     try:
         yield scratch
         scratch.replace(path)
@@ -28,15 +32,23 @@ def atomic_file(path: Path) -> Iterator[Path]:
 def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield a scratch folder, which replaces `path` if the block succeeds."""
     path = path.resolve()
-    scratch, earlier = _beside(path, "partial"), _beside(path, "earlier")
+    scratch = _scratch(path, "partial")
     scratch.mkdir()
     try:
         yield scratch
-        if path.exists():
+        replace_path(scratch, path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def replace_path(new: Path, path: Path) -> None:
+    """A folder cannot be replaced in one step, so it is put back if the second step fails."""
+    earlier = _scratch(path, "earlier")
+    try:
+        if path.is_dir():
             path.rename(earlier)
-        scratch.rename(path)
+        new.replace(path)
     finally:
         if earlier.exists() and not path.exists():
             earlier.rename(path)
-        shutil.rmtree(scratch, ignore_errors=True)
         shutil.rmtree(earlier, ignore_errors=True)

@@ -18,7 +18,7 @@ from softnn.references.generate import LEAST_SETS, MOST_SETS, generate_reference
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 
-Predict = Callable[[Corpus, Targets], dict[str, pd.DataFrame]]
+Predict = Callable[[Corpus, Targets, pd.DataFrame | None], dict[str, pd.DataFrame]]
 REAL = "real"
 _LEAST_TO_MIX = 2 * LEAST_SETS
 
@@ -73,11 +73,13 @@ def assess(
     seed: int | None,
     table: pd.DataFrame | None = None,
     others: dict[str, pd.DataFrame] | None = None,
+    answers: pd.DataFrame | None = None,
 ) -> Assessment:
     """Score all that `predict` returns, and test the others against the first.
 
     Texts marked as `seen` are left out. `table` may hold the `sources` of references.
-    `others` are further predictions for the rows of `corpus`.
+    `others` are further predictions for the rows of `corpus`, and `answers` the model's own,
+    where it has given them already.
     """
     found = Assessment()
     usable = targets.labelled & corpus.has_text
@@ -94,7 +96,8 @@ def assess(
     def score(
         kind: str, texts: Corpus, truth: Targets, groups: Array, more: dict[str, pd.DataFrame]
     ) -> None:
-        predictions = predict(texts, truth) | more
+        known = answers[usable] if kind == REAL and answers is not None else None
+        predictions = predict(texts, truth, known) | more
         first = next(iter(predictions))
         found.scores[kind] = compare(
             truth, predictions, against=first, groups=groups, random_state=seed

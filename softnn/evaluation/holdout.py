@@ -54,8 +54,11 @@ def beside_baselines(
 ) -> Predict:
     """The model's answers, then those of the baselines."""
 
-    def predict(texts: Corpus, truth: Targets) -> dict[str, pd.DataFrame]:
-        predictions, classes = {name: annotate(texts)}, truth.used().classes
+    def predict(
+        texts: Corpus, truth: Targets, known: pd.DataFrame | None
+    ) -> dict[str, pd.DataFrame]:
+        predictions = {name: annotate(texts) if known is None else known}
+        classes = truth.used().classes
         for baseline in baselines:
             predictions |= baseline.predict(texts)
         even = np.full((len(texts), len(classes)), 1 / len(classes))

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from softnn.core.atomic import atomic_folder
 from softnn.core.errors import InputError, check_count, check_seed, listing
 from softnn.core.progress import announce
 from softnn.data.dataset import Dataset, with_answers
@@ -41,7 +40,15 @@ def run(config: Config) -> str:
             "Nothing to score. Give checkpoint=outputs/feedback, "
             'or "predictions=[mine.csv,theirs.csv]".'
         )
-    out = output.output_folder(config, [*data_paths(data), *files, *filter(None, [checkpoint])])
+    inputs = [*data_paths(data), *files, *filter(None, [checkpoint])]
+    with output.output_folder(config["out"], config["overwrite"], inputs) as out:
+        summary = _evaluate(config | {"out": str(out.path)}, files, checkpoint, out.scratch)
+        out.publish()
+    return f"{summary}\n\n{output.written(out)}"
+
+
+def _evaluate(config: Config, files: list[Path], checkpoint: Path | None, folder: Path) -> str:
+    data = config["data"]
     dataset = read_dataset(
         data, read_columns(checkpoint) if checkpoint else None, config["report"]["by"]
     )
@@ -73,21 +80,13 @@ def run(config: Config) -> str:
             "The intervals and p-values may be too small."
         )
 
-    with atomic_folder(out) as folder:
-        if answers is not None:
-            write_table(with_answers(dataset.table, answers), folder / output.SHARES)
-        output.write_record(
-            folder,
-            config | {"out": str(out)},
-            metrics_of(results),
-            run_page(results, config["report"]["texts"]),
-        )
+    folder.mkdir()
+    if answers is not None:
+        write_table(with_answers(dataset.table, answers), folder / output.SHARES)
+    page = run_page(results, config["report"]["texts"])
+    output.write_record(folder, config, metrics_of(results), page)
     tests = significance_table(results.assessment.scores)
-    parts = [
-        summary_of(results),
-        as_text(tests) if files and len(tests) else "",
-        output.written(out),
-    ]
+    parts = [summary_of(results), as_text(tests) if files and len(tests) else ""]
     return "\n\n".join(filter(None, parts))
 
 
@@ -123,6 +122,8 @@ def _score_checkpoint(
             f"The model knows none of the labels of {dataset.name} ({listing(new, 5)}). "
             f"Its own are: {listing(model.classes_, 5)}. Name the right column with data.label=."
         )
+    reading = model.read(corpus)
+    answers = model.annotate(reading)
     found = assess(
         beside_baselines(
             model.model, model.annotate, fit_baselines(corpus, targets, False, config["seed"])
@@ -134,6 +135,7 @@ def _score_checkpoint(
         seed=config["seed"],
         table=dataset.table,
         others=given,
+        answers=answers,
     )
     if not found.scores:
         reason = " ".join(found.notes) or "No labelled row has a text."
@@ -145,8 +147,6 @@ def _score_checkpoint(
         found.notes.append(
             f"The model does not know these labels, so it gets them wrong: {listing(new, 6)}."
         )
-    reading = model.read(corpus)
-    answers = model.annotate(reading)
     story = tell(model.fitted_, reading, answers, None, periods)
     return Results(
         dataset.name, found.notes, story, found, f"model={model.model} from {checkpoint.name}"

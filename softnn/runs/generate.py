@@ -1,5 +1,8 @@
 """`generate`: soft references from a labelled table."""
 
+from pathlib import Path
+from typing import Any
+
 from softnn.core.errors import check_seed
 from softnn.core.progress import announce
 from softnn.data.labels import share_columns
@@ -7,7 +10,7 @@ from softnn.data.write import write_table
 from softnn.references.generate import check_reference_options, generate_references
 from softnn.runs.config import Config
 from softnn.runs.inputs import data_paths, read_dataset, repeats_note
-from softnn.runs.output import output_file
+from softnn.runs.output import output_file, written
 
 
 def run(config: Config) -> str:
@@ -16,8 +19,15 @@ def run(config: Config) -> str:
     }
     check_reference_options(**options)
     check_seed(config["seed"])
+    inputs = data_paths(config["data"])
+    with output_file(config["out"], config["overwrite"], inputs, "references.csv") as out:
+        summary = _generate(config, options, out.scratch)
+        out.publish()
+    return "\n\n".join([*summary, written(out)])
+
+
+def _generate(config: Config, options: dict[str, Any], out: Path) -> list[str]:
     data, labels = config["data"], config["labels"]
-    out = output_file(config, "references.csv", data_paths(data))
     dataset = read_dataset(data)
     texts, targets = dataset.texts(), dataset.required_targets("")
     if data["split"]:
@@ -36,4 +46,4 @@ def run(config: Config) -> str:
     write_table(references, out)
     n_topics = len(share_columns(references.columns))
     made = f"{len(references):,} references over {n_topics} topics."
-    return "\n\n".join([made, *repeats_note(dataset.n_repeats), f"Wrote {out}"])
+    return [made, *repeats_note(dataset.n_repeats)]

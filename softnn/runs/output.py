@@ -11,9 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from softnn.core.claims import Claim, clear_dead_claims, is_claimed
 from softnn.core.errors import InputError, listing
 from softnn.data.documents import write_mapping
-from softnn.data.read import SUFFIXES, as_paths
+from softnn.data.read import SUFFIXES
 from softnn.data.write import check_format
 from softnn.runs.config import Config
 
@@ -31,13 +32,15 @@ _OWN_NAMES = {
 
 
 def _new_folder() -> Path:
+    for earlier in Path("outputs").glob("*/"):
+        clear_dead_claims(earlier)
     name = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
     folders = (Path("outputs", f"{name}_{n}" if n > 1 else name) for n in count(1))
-    return next(folder for folder in folders if not folder.exists())
+    return next(folder for folder in folders if not (folder.exists() or is_claimed(folder)))
 
 
-def output_folder(config: Config, inputs: Iterable[Path]) -> Path:
-    out = _new_folder() if config["out"] is None else Path(config["out"]).expanduser()
+def output_folder(given: str | Path | None, overwrite: bool, inputs: Iterable[Path]) -> Claim:
+    out = _new_folder() if given is None else Path(given).expanduser()
     _check_place(out, inputs)
     if Path.cwd().is_relative_to(out.resolve()):
         raise InputError(f"out={out} holds the working folder. Name a new one: out=outputs/first")
@@ -51,21 +54,21 @@ def output_folder(config: Config, inputs: Iterable[Path]) -> Path:
                 f"{out} holds files that are not a softnn run's ({names}), "
                 "so it is never replaced. Name another folder with out=, or move them."
             )
-        _check_overwrite(out, config)
-    return out
+        _check_overwrite(out, overwrite)
+    return Claim(out, overwrite)
 
 
-def output_file(config: Config, default_name: str, inputs: Iterable[Path]) -> Path:
-    out = (
-        _new_folder() / default_name if config["out"] is None else Path(config["out"]).expanduser()
-    )
+def output_file(
+    given: str | Path | None, overwrite: bool, inputs: Iterable[Path], default_name: str
+) -> Claim:
+    out = _new_folder() / default_name if given is None else Path(given).expanduser()
     _check_place(out, inputs)
     if out.is_dir():
         raise InputError(f"out={out} is a folder. Name a file: out={out / f'new_{default_name}'}")
     check_format(out)
     if out.exists():
-        _check_overwrite(out, config)
-    return out
+        _check_overwrite(out, overwrite)
+    return Claim(out, overwrite)
 
 
 def _foreign_files(folder: Path) -> list[str]:
@@ -94,13 +97,20 @@ def _checksums(folder: Path) -> dict[str, int]:
 
 
 def output_tables(
-    config: Config, paths: list[Path], checkpoint: Path
-) -> tuple[Path, list[Path] | None]:
-    """One table; or for several files, a folder with the name of a table for each."""
-    out = Path(config["out"] or SHARES).expanduser()
-    is_one = len(paths) == 1 and [paths[0]] == as_paths(config["data"]["path"])
+    given: str | Path | None,
+    overwrite: bool,
+    named: list[Path],
+    paths: list[Path],
+    checkpoint: Path,
+) -> tuple[Claim, list[Path] | None]:
+    """One table; or for several files, a folder with the name of a table for each.
+
+    `paths` are the input files, and `named` the files and folders that they were named by.
+    """
+    out = Path(given or SHARES).expanduser()
+    is_one = len(paths) == 1 and paths == named
     if out.suffix.lower() in SUFFIXES or is_one or out.suffix[1:].isalpha():
-        return output_file(config, SHARES, [checkpoint, *paths]), None
+        return output_file(given, overwrite, [checkpoint, *paths], SHARES), None
     _check_place(out, [checkpoint, *paths])
     root = os.path.commonpath([path.absolute().parent for path in paths])
     names = [path.absolute().relative_to(root) for path in paths]
@@ -110,9 +120,7 @@ def output_tables(
     ]
     if out.is_file() or Path.cwd().is_relative_to(out.resolve()):
         raise InputError(f"out={out} is a file, or holds the working folder. Name a new folder.")
-    if any(
-        out.resolve().is_relative_to(given.resolve()) for given in as_paths(config["data"]["path"])
-    ):
+    if any(out.resolve().is_relative_to(path.resolve()) for path in named):
         raise InputError(
             f"out={out} lies inside the input, and would be read with it. Name another."
         )
@@ -122,18 +130,18 @@ def output_tables(
                 f"{out} holds other files ({listing(others, 3)}), so it is never replaced. "
                 "Name another folder with out=, or move them."
             )
-        _check_overwrite(out, config)
-    return out, names
+        _check_overwrite(out, overwrite)
+    return Claim(out, overwrite), names
 
 
-def output_page(config: Config, inputs: Iterable[Path], out: Path) -> Path:
-    page = Path(config["report"]["path"]).expanduser()
+def output_page(given: str | Path, overwrite: bool, inputs: Iterable[Path]) -> Claim:
+    page = Path(given).expanduser()
     if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
         raise InputError(f"report.path={page} must name a page, such as report.path=report.html")
-    _check_place(page, [*inputs, out], "report.path")
+    _check_place(page, inputs, "report.path")
     if page.exists():
-        _check_overwrite(page, config, "report.path")
-    return page
+        _check_overwrite(page, overwrite, "report.path")
+    return Claim(page, overwrite)
 
 
 def _check_place(out: Path, inputs: Iterable[Path], option: str = "out") -> None:
@@ -150,10 +158,12 @@ def _check_place(out: Path, inputs: Iterable[Path], option: str = "out") -> None
         raise InputError(
             f"{option}={out} cannot be written, as {parent} is no writable folder. Name another."
         )
+    if out.is_dir():
+        clear_dead_claims(out)
 
 
-def _check_overwrite(out: Path, config: Config, option: str = "out") -> None:
-    if not config["overwrite"]:
+def _check_overwrite(out: Path, overwrite: bool, option: str = "out") -> None:
+    if not overwrite:
         raise InputError(
             f"{out} exists. Name another with {option}=, or replace it with overwrite=true."
         )
@@ -180,6 +190,6 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def written(folder: Path) -> str:
-    names = sorted(path.name + "/" * path.is_dir() for path in folder.iterdir())
-    return f"Wrote {folder}: {listing(names, 12)}"
+def written(out: Claim) -> str:
+    names = sorted(path.name + "/" * path.is_dir() for path in out.path.glob("*"))
+    return "\n".join([*out.notes, f"Wrote {out.path}{': ' * bool(names)}{listing(names, 12)}"])

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from softnn.api.classifier import SoftClassifier
-from softnn.core.atomic import atomic_file, atomic_folder
+from softnn.core.atomic import atomic_file
 from softnn.core.cache import digest, stamp
+from softnn.core.claims import Claim
 from softnn.core.progress import within
 from softnn.data.sources import Source
 from softnn.data.write import join_tables
@@ -53,7 +54,7 @@ def score_in_parts(
     scoring: Scoring,
     sources: list[Source],
     checkpoint: Path,
-    out: Path,
+    out: Claim,
     names: list[Path] | None,
     score: Callable[[list[Part]], None],
 ) -> tuple[Tally, int]:
@@ -62,9 +63,9 @@ def score_in_parts(
     Also returns how many parts an earlier job had finished. A part is used again only if its
     input, the checkpoint and the options are the same.
     """
-    work = out.resolve().with_name(f".{out.name[:100]}.parts")
+    work = out.path.resolve().with_name(f".{out.path.name[:100]}.parts")
     parts: list[Part] = []
-    for source, name in zip(sources, names or [out] * len(sources), strict=True):
+    for source, name in zip(sources, names or [out.path] * len(sources), strict=True):
         key = digest(
             stamp(checkpoint),
             scoring,
@@ -78,11 +79,11 @@ def score_in_parts(
     score(waiting)
     first, *others = (part.tally() for part in parts)
     if names is None:
-        join_tables([part.path for part in parts], out)
+        join_tables([part.path for part in parts], out.scratch)
     else:
-        with atomic_folder(out) as folder:
-            for part, name in zip(parts, names, strict=True):
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                part.path.replace(folder / name)
+        for part, name in zip(parts, names, strict=True):
+            (out.scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            part.path.replace(out.scratch / name)
+    out.publish()
     shutil.rmtree(work)
     return sum(others, first), len(parts) - len(waiting)

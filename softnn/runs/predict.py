@@ -1,6 +1,7 @@
 """`predict`: a row of shares for each row of a table, or for each sentence."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from softnn.core.atomic import atomic_file
+from softnn.core.claims import Claim
 from softnn.core.errors import InputError, check_choice
 from softnn.core.extras import require_extra
 from softnn.data.columns import require_column
 from softnn.data.dataset import Columns, Dataset
-from softnn.data.read import join_chunks
+from softnn.data.read import as_paths, join_chunks
 from softnn.data.sources import Source
 from softnn.data.workbooks import check_sheet_rows
 from softnn.evaluation.sampling import sample_rows
@@ -31,18 +32,39 @@ if TYPE_CHECKING:
 def run(config: Config) -> str:
     checkpoint = Path(required(config["checkpoint"], "checkpoint", "outputs/feedback")).expanduser()
     required(config["data"]["path"], "data.path", "new.csv")
-    report, address, paths = (
-        config["report"],
-        config["cluster"]["address"],
-        data_paths(config["data"]),
-    )
+    paths, overwrite = data_paths(config["data"]), config["overwrite"]
     _check(config)
-    out, names = output.output_tables(config, paths, checkpoint)
-    if address and names is None and out.suffix.lower() == ".xlsx":
+    named = as_paths(config["data"]["path"])
+    out, names = output.output_tables(config["out"], overwrite, named, paths, checkpoint)
+    if config["cluster"]["address"] and names is None and out.path.suffix.lower() == ".xlsx":
         raise InputError(
             "A cluster cannot write one workbook. Name a .csv, a .parquet or a folder."
         )
-    page = report["path"] and output.output_page(config, [checkpoint, *paths], out)
+    page = config["report"]["path"] or None
+    page = page and output.output_page(page, overwrite, [checkpoint, *paths, out.path])
+    with ExitStack() as claims:
+        claims.enter_context(out)
+        # A page inside the folder `out` can be claimed only once that folder is in place.
+        is_inside = page and page.path.resolve().is_relative_to(out.path.resolve())
+        if page and not is_inside:
+            claims.enter_context(page)
+        summary, report = _predict(config, checkpoint, out, names)
+        if page and is_inside:
+            claims.enter_context(page)
+        if page:
+            output.write_page(page.scratch, report())
+            page.publish()
+    written = [out, page] if page else [out]
+    notes = [note for claim in written for note in claim.notes]
+    return "\n\n".join([*summary, *notes, f"Wrote {' and '.join(str(c.path) for c in written)}"])
+
+
+def _predict(
+    config: Config, checkpoint: Path, out: Claim, names: list[Path] | None
+) -> tuple[list[str], Callable[[], str]]:
+    """Publishes `out`. Returns the summary, and a function that makes the report's page."""
+    report, address = config["report"], config["cluster"]["address"]
+    is_workbook = names is None and out.path.suffix.lower() == ".xlsx"
     sources, columns = open_data(config["data"], read_columns(checkpoint))
     header = Dataset.header(sources, columns)
     text = str(header.texts().name)
@@ -54,7 +76,7 @@ def run(config: Config) -> str:
     if by:  # ambiguous dates must be reported before the work
         parts = (chunk[by][:: 1 if n < 25 else 100] for n, chunk in enumerate(_chunks(sources)))
         read_periods(report, replace(header, table=join_chunks(parts)))
-    if names is None and out.suffix.lower() == ".xlsx":
+    if is_workbook:
         check_sheet_rows(map(len, _chunks(sources)))
 
     # These load only now, so that bad input is reported at once.
@@ -66,8 +88,9 @@ def run(config: Config) -> str:
     model, checkpoint = load(checkpoint, device=config["device"]), find_checkpoint(checkpoint)
     scoring = Scoring(text, config["unit"], config["subtopics"], len(sources) > 1)
     notes = repeats_note(sum(len(source.dropped) for source in sources))
-    if names is None and not address and (len(sources) == 1 or out.suffix.lower() == ".xlsx"):
-        tally = scoring.write(model, sources, out)
+    if names is None and not address and (len(sources) == 1 or is_workbook):
+        tally = scoring.write(model, sources, out.scratch)
+        out.publish()
     else:
         score = partial(score_here, model)
         if address:
@@ -77,14 +100,12 @@ def run(config: Config) -> str:
         sources = [replace(source, path=source.path.resolve()) for source in sources]
         tally, n_kept = score_in_parts(scoring, sources, checkpoint, out, names, score)
         notes += [f"{n_kept:,} files were already finished by an earlier job."] if n_kept else []
-    if page:
-        _write_report(
-            config, model, _sampled(sources, columns, [text, *by], tally), tally, notes, page
-        )
     totals = totals_summary(
         tally.statuses, tally.totals(model.fitted_.classes, model.fitted_.confusion)
     )
-    return "\n\n".join([totals, *notes, f"Wrote {out}{f' and {page}' if page else ''}"])
+    return [totals, *notes], lambda: _report(
+        config, model, _sampled(sources, columns, [text, *by], tally), tally, notes
+    )
 
 
 def _check(config: Config) -> None:
@@ -113,14 +134,9 @@ def _sampled(sources: list[Source], columns: Columns, wanted: list[str], tally: 
     return replace(Dataset.header(sources, columns), table=join_chunks(parts).set_axis(rows))
 
 
-def _write_report(
-    config: Config,
-    model: "SoftClassifier",
-    dataset: Dataset,
-    tally: "Tally",
-    notes: list[str],
-    path: Path,
-) -> None:
+def _report(
+    config: Config, model: "SoftClassifier", dataset: Dataset, tally: "Tally", notes: list[str]
+) -> str:
     from softnn.evaluation.story import tell
     from softnn.report.page import run_page
     from softnn.report.results import Results
@@ -128,8 +144,6 @@ def _write_report(
     reading = model.read(dataset.texts())
     answers = model.annotate(reading).set_axis(dataset.table.index)
     story = tell(model.fitted_, reading, answers, None, read_periods(config["report"], dataset))
-    page = run_page(
+    return run_page(
         Results(dataset.name, notes, replace(story, tally=tally)), config["report"]["texts"]
     )
-    with atomic_file(path) as scratch:
-        output.write_page(scratch, page)

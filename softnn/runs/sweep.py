@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from softnn.core.atomic import atomic_folder
+from softnn.core.claims import Claim
 from softnn.core.progress import announce, within
 from softnn.data.write import write_table
 from softnn.runs.config import Config
@@ -27,13 +27,18 @@ class _Job:
     config_dir: Path | None
     memory: dict[str, Any]
 
-    def __call__(self, number: int) -> dict[str, float]:
+    def __call__(self, number: int) -> tuple[dict[str, float], list[str]]:
+        """Returns the figures, and any note on where the job was put."""
         start = time.perf_counter()
         register_models(self.config_dir)  # this may be another process
         config = self.configs[number] | {"out": str(self.out / str(number))}
-        with within(f"Job {number + 1} of {len(self.configs)}"):
-            _, figures = train_job(config, self.folder / str(number), self.memory)
-        return figures | {"seconds": round(time.perf_counter() - start)}
+        with (
+            within(f"Job {number + 1} of {len(self.configs)}"),
+            Claim(self.folder / str(number)) as out,
+        ):
+            _, figures = train_job(config, out.scratch, self.memory)
+            out.publish()
+        return figures | {"seconds": round(time.perf_counter() - start)}, out.notes
 
 
 def run(
@@ -42,29 +47,36 @@ def run(
     launcher: list[str],
     config_dir: Path | None,
 ) -> str:
-    out = output_folder(configs[0], [path for config in configs for path in check(config)])
+    inputs = [path for config in configs for path in check(config)]
+    out = output_folder(configs[0]["out"], configs[0]["overwrite"], inputs)
     for config in {repr((c["data"], c["model"]["name"], c["report"])): c for c in configs}.values():
         read_input(config)  # a wrong column must not wait for the jobs before it
     swept = [place for place, column in enumerate(zip(*jobs, strict=True)) if len(set(column)) > 1]
-    with ExitStack() as stack:
+    with out, ExitStack() as stack:
         # A new sweep keeps each job as it finishes. An earlier one stays whole until this one is.
-        folder = stack.enter_context(atomic_folder(out)) if out.exists() else out
-        job = _Job(configs, out, folder.resolve(), config_dir, {})
+        folder = out.scratch if out.path.exists() else out.path
+        job = _Job(configs, out.path, folder.resolve(), config_dir, {})
         if launcher:
             from softnn.runs.launchers import launcher_for
 
             announce(f"Waiting for {len(jobs)} jobs")
-            figures = stack.enter_context(launcher_for(launcher, config_dir, folder))(
-                job, len(jobs)
-            )
+            ended = stack.enter_context(launcher_for(launcher, config_dir, folder))(job, len(jobs))
         else:
-            figures = list(map(job, range(len(jobs))))
+            ended = list(map(job, range(len(jobs))))
+        figures, notes = zip(*ended, strict=True)
         table = pd.DataFrame(
             {"job": number, **{key_of(own[place][1]): own[place][0] for place in swept}, **found}
             for number, (own, found) in enumerate(zip(jobs, figures, strict=True))
         )
         from softnn.report.page import sweep_page
 
-        write_table(table, folder / SWEEP)
-        write_page(folder / REPORT, sweep_page(table))
-    return f"{as_text(table)}\n\nWrote {out}: {SWEEP}, {REPORT}, and a folder for each job"
+        with Claim(folder / SWEEP) as sheet, Claim(folder / REPORT) as page:
+            write_table(table, sheet.scratch)
+            write_page(page.scratch, sweep_page(table))
+            sheet.publish()
+            page.publish()
+        if folder == out.scratch:
+            out.publish()
+    moved = [note for own in (*notes, sheet.notes, page.notes, out.notes) for note in own]
+    wrote = f"Wrote {out.path}: {sheet.path.name}, {page.path.name}, and a folder for each job"
+    return "\n\n".join([as_text(table), *moved, wrote])

@@ -38,8 +38,9 @@ class Inputs(NamedTuple):
 
 
 def run(config: Config) -> str:
-    out = output_folder(config, check(config))
-    summary, _ = train_job(config | {"out": str(out)}, out, {})
+    with output_folder(config["out"], config["overwrite"], check(config)) as out:
+        summary, _ = train_job(config | {"out": str(out.path)}, out.scratch, {})
+        out.publish()
     return f"{summary}\n\n{written(out)}"
 
 
