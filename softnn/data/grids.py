@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from softnn.core.errors import InputError, listing
+from softnn.data.quotes import NO_DELIMITER, read_rows
 from softnn.data.text_files import open_text, suffix_of
 
 Row = Sequence[Any]
@@ -19,7 +20,6 @@ IsHeader = Callable[[str], bool]  # does this cell mark its row as the header?
 
 ROWS_AT_A_TIME = 4096
 _DELIMITERS = ",;\t|"
-_NO_DELIMITER = "\0"
 _ROWS_ABOVE_HEADER = 50
 _FIELD_LIMIT = Lock()
 # The writer puts an apostrophe before what a spreadsheet would run as a formula.
@@ -47,19 +47,17 @@ def _read_delimited(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
         declared = re.match(r'"?sep=(.)"?.*\r?\n', head)
         head = head[declared.end() :] if declared else head
         delimiter = declared[1] if declared else _delimiter(head, suffix_of(path), is_header)
-        rows = csv.reader(chain(_lines(head), file), delimiter=delimiter, strict=True)
-        plain = (
-            [cell[1:] if cell[:1] == "'" and _GUARD.match(cell) else cell for cell in row]
-            for row in rows
-        )
-        try:
-            yield from _tables(plain, is_header, path.name)
-        except csv.Error:
-            raise InputError(
-                f"{path.name} has a quotation mark that does not pair up, at or before line "
-                f'{rows.line_num}. Put that cell in quotes and double the quotes inside it (""), '
-                "or save the table as xlsx."
-            ) from None
+        rows = read_rows(chain(_lines(head), file), delimiter, path, bool(declared))
+        yield from _tables(_unguarded(rows), is_header, path.name)
+
+
+def _unguarded(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+    for row in rows:
+        for cell in row:
+            if cell[:1] == "'":
+                row = [own[1:] if _GUARD.match(own) else own for own in row]
+                break
+        yield row
 
 
 def _lines(text: str) -> io.StringIO:
@@ -76,7 +74,7 @@ def _delimiter(head: str, suffix: str, is_header: IsHeader) -> str:
         return place is not None, len(header)
 
     best = max("\t" + _DELIMITERS if suffix in (".tsv", ".tab") else _DELIMITERS, key=merit)
-    return _NO_DELIMITER if merit(best) == (True, 1) else best  # one column: a comma is a comma
+    return NO_DELIMITER if merit(best) == (True, 1) else best  # one column: a comma is a comma
 
 
 def read_workbook(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
@@ -152,10 +150,13 @@ def _tables(rows: Iterator[Row], is_header: IsHeader, source: str) -> Iterator[p
                 f"{str(list(row))[:80]}. Put a text that holds the delimiter in quotes, "
                 "or give every column a name."
             )
-        return row if len(row) == width else [*row[:width], *[""] * (width - len(row))]
+        return [*row[:width], *[""] * (width - len(row))]
 
     body = enumerate(_without_padding(chain(top[place + 1 :], rows), width), 1)
-    while chunk := [fitted(*numbered) for numbered in islice(body, ROWS_AT_A_TIME)]:
+    while chunk := [
+        row if len(row) == width else fitted(number, row)
+        for number, row in islice(body, ROWS_AT_A_TIME)
+    ]:
         yield pd.DataFrame(chunk, columns=names, dtype=object)
 
 

@@ -1,6 +1,7 @@
 """Writing xlsx. A user's text is never a formula."""
 
 import datetime
+import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -12,6 +13,7 @@ from softnn.core.errors import InputError
 from softnn.data.cells import cells_of, flat
 
 XLSX_ROWS, XLSX_CHARACTERS = 1_048_575, 32_767
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Form(NamedTuple):
@@ -28,7 +30,7 @@ def check_sheet_rows(counts: Iterable[int]) -> None:
 
 def write_workbook(chunks: Iterable[pd.DataFrame], path: Path, form: Form | None = None) -> None:
     import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
     from openpyxl.styles import Alignment
 
     book = openpyxl.Workbook(write_only=True)
@@ -43,7 +45,7 @@ def write_workbook(chunks: Iterable[pd.DataFrame], path: Path, form: Form | None
         fits = isinstance(cell, int | float) and abs(cell) < 1e15  # a sheet keeps 15 digits
         if cell is None or fits or (is_time and getattr(cell, "tzinfo", None) is None):
             return cell
-        text = ILLEGAL_CHARACTERS_RE.sub(" ", str(flat(cell)).encode(errors="replace").decode())
+        text = _NOT_XML.sub(" ", str(flat(cell)).encode(errors="replace").decode())
         if len(text) > XLSX_CHARACTERS:
             raise _too_large(f"a cell of {len(text):,} characters")
         written = WriteOnlyCell(home, text)
