@@ -4,17 +4,37 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from numba import njit
+import numpy as np
+from numba import config, njit
+from numba.core.caching import FunctionCache
 
 # Lets sums vectorise, but keeps infinities and NaN meaningful.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 
+class _ExpendableCache(FunctionCache):
+    """A damaged cache or a full disk costs a compilation, and no more."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling raises nearly any kind
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(Exception):  # it reads the index again, which may be beyond repair
+            super().save_overload(signature, result)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use: serial, free of the GIL, and cached on disk."""
+    if config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # hashes overflow on purpose
     compiled = njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles anew
-        compiled.enable_caching()
+        compiled._cache = _ExpendableCache(function)
     return compiled
 
 

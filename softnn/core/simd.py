@@ -1,7 +1,8 @@
 """A vector of floats as wide as the processor's registers, for numba kernels.
 
 Numba vectorises only an innermost loop, which cannot keep a block of sums in registers. These
-few operations let a kernel do so. LLVM lowers them for any processor.
+few operations let a kernel do so. LLVM lowers them for any processor. Each also names what it
+does in NumPy, which is what runs with NUMBA_DISABLE_JIT=1.
 """
 
 import operator
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import config, types
 from numba.extending import intrinsic, models, overload, register_model
 
 from softnn.core.arrays import Array
@@ -33,6 +34,14 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
+def _operation(in_numpy: Callable[..., Any]) -> Any:
+    return lambda definition: in_numpy if config.DISABLE_JIT else intrinsic(definition)
+
+
+def _lanes_at(array: Array, at: int) -> Array:
+    return array.reshape(-1)[at : at + lanes(array)]
+
+
 def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
     if array_type.layout != "C":
         raise TypeError(f"Flat places need an array in C order, not {array_type}.")
@@ -51,7 +60,7 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: Vector
     return builder.shuffle_vector(first, empty, everywhere)
 
 
-@intrinsic
+@_operation(lambda array: VECTOR_BYTES // array.itemsize)
 def lanes(_: Any, array: Any) -> Any:
     """How many numbers make a vector, at the precision of this array or vector."""
     return types.intp(array), lambda context, *_: context.get_constant(
@@ -59,7 +68,7 @@ def lanes(_: Any, array: Any) -> Any:
     )
 
 
-@intrinsic
+@_operation(lambda array, at: _lanes_at(array, at).copy())
 def load(_: Any, array: Any, at: Any) -> Any:
     """The vector that starts at a flat place of an array. Bounds are not checked."""
     return Vector(array.dtype)(array, types.intp), lambda context, builder, _, args: builder.load(
@@ -67,7 +76,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
     )
 
 
-@intrinsic
+@_operation(lambda array, at, vector: np.copyto(_lanes_at(array, at), vector))
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
@@ -75,7 +84,7 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), generate
 
 
-@intrinsic
+@_operation(lambda array, at: None)
 def prefetch(_: Any, array: Any, at: Any) -> Any:
     """Start to bring a flat place of an array into the cache. Any place is harmless."""
 
@@ -90,7 +99,7 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-@intrinsic
+@_operation(lambda like, number: np.full(lanes(like), number, like.dtype))
 def splat(_: Any, like: Any, number: Any) -> Any:
     """`number` in every lane, with the precision of the array or vector `like`."""
     vector = Vector(like.dtype)
@@ -99,10 +108,10 @@ def splat(_: Any, like: Any, number: Any) -> Any:
     )
 
 
-def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
+def _lanewise(in_numpy: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) -> Any:
     """A function of two vectors, of which one may be a number."""
 
-    @intrinsic
+    @_operation(in_numpy)
     def function(_: Any, left: Any, right: Any) -> Any:
         vector = left if isinstance(left, Vector) else right
 
@@ -116,7 +125,9 @@ def _lanewise(emit: Callable[[Any, Any, Any], Any]) -> Any:
 
 
 def _define_operator(symbol: Any, instruction: str) -> None:
-    function = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FLAGS))
+    function = _lanewise(
+        symbol, lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FLAGS)
+    )
 
     @overload(symbol)
     def implementation(left, right):  # type: ignore[no-untyped-def]  # numba compares signatures
@@ -128,9 +139,16 @@ for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), (
     _define_operator(getattr(operator, _name), _instruction)
     _define_operator(getattr(operator, f"i{_name}"), _instruction)
 
-minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-equal = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("==", a, b), a.type))
+minimum = _lanewise(
+    np.minimum, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)
+)
+maximum = _lanewise(
+    np.maximum, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
+)
+equal = _lanewise(
+    lambda a, b: (a == b).astype(a.dtype),
+    lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("==", a, b), a.type),
+)
 
 
 def _emit_fold(builder: Any, first: Any, second: Any) -> Any:
@@ -139,9 +157,8 @@ def _emit_fold(builder: Any, first: Any, second: Any) -> Any:
     return builder.fadd(*(builder.shuffle_vector(first, second, at) for at in (evens, odds)))
 
 
-fold = _lanewise(
-    _emit_fold
-)  # the sums of neighbouring lanes: the first vector's, then the second's
+# The sums of neighbouring lanes: the first vector's, then the second's.
+fold = _lanewise(lambda a, b: np.append(a, b).reshape(-1, 2).sum(axis=1), _emit_fold)
 
 
 def _bit_layout(vector: Vector) -> tuple[Any, int, int]:
@@ -150,7 +167,7 @@ def _bit_layout(vector: Vector) -> tuple[Any, int, int]:
     return (integers, 23, 127) if vector.dtype.bitwidth == 32 else (integers, 52, 1023)
 
 
-@intrinsic
+@_operation(lambda vector: np.frexp(vector)[1].astype(vector.dtype) - 1)
 def exponent(_: Any, vector: Any) -> Any:
     """floor(log2(x)) of positive, normal numbers."""
     integers, fraction_bits, bias = _bit_layout(vector)
@@ -162,7 +179,7 @@ def exponent(_: Any, vector: Any) -> Any:
     return vector(vector), generate
 
 
-@intrinsic
+@_operation(lambda vector: np.exp2(np.floor(vector)))
 def whole_power_of_two(_: Any, vector: Any) -> Any:
     """2 ** floor(x), for results that are normal numbers."""
     integers, fraction_bits, bias = _bit_layout(vector)
@@ -175,7 +192,7 @@ def whole_power_of_two(_: Any, vector: Any) -> Any:
     return vector(vector), generate
 
 
-@intrinsic
+@_operation(np.sum)
 def add_lanes(_: Any, vector: Any) -> Any:
     """The sum of a vector's lanes, by halving."""
 
@@ -198,6 +215,6 @@ def aligned_zeros(size: int, like: Array) -> Array:
     return spare[start : start + size]
 
 
-@intrinsic
+@_operation(lambda number: int(number).bit_count())
 def count_bits(_: Any, number: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])
