@@ -1,6 +1,7 @@
 """Run by test_gpu.py in processes of their own, as Triton picks its interpreter at import."""
 
 import sys
+import tempfile
 
 import numpy as np
 import torch
@@ -68,6 +69,45 @@ def kernels_compile_for_a_card():
         source = triton.compiler.ASTSource(kernel, signature, shape)
         compiled = triton.compile(source, GPUTarget("cuda", 90, 32), options)
         assert compiled.metadata.shared < 200_000
+
+
+def _on_the_card(**options):
+    import softnn
+
+    rows = softnn.load_example()
+    model = softnn.SoftClassifier(device="cuda", **options).fit(rows["text"], rows["label"])
+    return model, rows["text"]
+
+
+def a_seed_gives_one_result_on_a_card():
+    first, second = (
+        model.predict_proba(texts) for model, texts in (_on_the_card(), _on_the_card())
+    )
+    assert (first == second).all()
+    assert torch.get_deterministic_debug_mode() == 0
+    assert torch.backends.cudnn.allow_tf32
+
+
+def a_checkpoint_from_a_card_agrees_with_the_cpu():
+    import softnn
+
+    torch.set_float32_matmul_precision("high")  # the caller's own choice of TF32
+    model, texts = _on_the_card()
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(f"{folder}/model")
+        expected = softnn.load(f"{folder}/model", device="cpu").predict_proba(texts)
+    np.testing.assert_allclose(model.predict_proba(texts), expected, atol=1e-4)
+    assert torch.get_float32_matmul_precision() == "high"
+
+
+def a_full_card_gives_one_error():
+    import pytest
+
+    from softnn.core.errors import SoftnnError
+
+    torch.cuda.set_per_process_memory_fraction(4e6 / torch.cuda.mem_get_info()[1])
+    with pytest.raises(SoftnnError, match="device=cpu"):
+        _on_the_card()
 
 
 if __name__ == "__main__":

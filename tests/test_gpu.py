@@ -1,4 +1,4 @@
-"""What can be checked of the CUDA paths with no card. `scripts/benchmark gpu` checks the rest."""
+"""The CUDA paths, nearly all with no card. `scripts/benchmark gpu` checks the rest."""
 
 import os
 import subprocess
@@ -14,6 +14,12 @@ from softnn.models.cnn import train as cnn_training
 from softnn.models.context import train as context_training
 
 TESTS = Path(__file__).parent
+
+
+def run_check(check, settings):
+    command = [sys.executable, TESTS / "gpu_checks.py", check]
+    ended = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stdout + ended.stderr
 
 
 @pytest.mark.parametrize(
@@ -32,9 +38,20 @@ def test_triton(check, tmp_path):
         "TRITON_CACHE_DIR": str(tmp_path),
         "PYTHONPATH": str(TESTS.parent / "scripts"),
     }
-    command = [sys.executable, TESTS / "gpu_checks.py", check]
-    ended = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
-    assert ended.returncode == 0, ended.stdout + ended.stderr
+    run_check(check, settings)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA card")
+@pytest.mark.parametrize(
+    "check",
+    [
+        "a_seed_gives_one_result_on_a_card",
+        "a_checkpoint_from_a_card_agrees_with_the_cpu",
+        "a_full_card_gives_one_error",
+    ],
+)
+def test_on_a_card(check):
+    run_check(check, {})
 
 
 def test_preparing_batches_ahead_changes_nothing(cnn, train, held_out, monkeypatch):

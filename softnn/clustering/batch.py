@@ -12,6 +12,7 @@ from softnn.clustering.kernels import HARD
 from softnn.clustering.problems import Problems
 from softnn.clustering.starts import plus_plus_starts
 from softnn.core.arrays import Array
+from softnn.core.device import computing_on
 from softnn.core.errors import InputError, check_choice, check_count
 
 _MOST_RETRIES = 3
@@ -56,21 +57,23 @@ def fuzzy_kmeans(
     weights = _as_weights(sample_weight, points.shape[:2])
     mean_weights = weights.mean(axis=1)
     problems = Problems.centred(points, weights / mean_weights[:, None])
-    step = choose_step(problems, n_clusters, device)
     starts = _starts(problems, init, n_clusters, n_init, random_state)
 
     every, automatic = np.arange(len(points)), m == "auto"
     fuzziness = safe_fuzziness(problems) if automatic else np.full(len(points), float(m))
     fitted_with = np.full(len(points), HARD) if hard else fuzziness
-    best = solve(step, every, starts, fitted_with, int(max_iter), float(tol))
-    if automatic and not hard:
-        _part_merged_centres(step, starts, fuzziness, best, int(max_iter), float(tol))
-    elif not hard and n_clusters > 1:
-        _warn_of_collapse(problems, best, float(m))
+    with computing_on(device):
+        step = choose_step(problems, n_clusters, device)
+        best = solve(step, every, starts, fitted_with, int(max_iter), float(tol))
+        if automatic and not hard:
+            _part_merged_centres(step, starts, fuzziness, best, int(max_iter), float(tol))
+        elif not hard and n_clusters > 1:
+            _warn_of_collapse(problems, best, float(m))
+        memberships = step.memberships(best.centres, fuzziness)
 
     centres = best.centres * problems.radii[:, None, None] + problems.origins[:, None]
     result = FuzzyResult(
-        step.memberships(best.centres, fuzziness),
+        memberships,
         centres.astype(points.dtype),
         best.objective * problems.radii**2 * mean_weights,
         best.n_iter,
@@ -87,8 +90,9 @@ def memberships_of(points: Array, centres: Array, m: float, device: Any) -> Arra
     """The memberships (n, k) of new points. The frame is the centres', not the batch's."""
     frame = Problems.centred(centres[None].astype(float), np.ones((1, len(centres))))
     problems = Problems(points[None], np.ones((1, len(points))), frame.origins, frame.radii)
-    step = choose_step(problems, len(centres), device)
-    return step.memberships(problems.into_frame(centres[None]), np.array([float(m)]))[0]
+    with computing_on(device):
+        step = choose_step(problems, len(centres), device)
+        return step.memberships(problems.into_frame(centres[None]), np.array([float(m)]))[0]
 
 
 def _part_merged_centres(
