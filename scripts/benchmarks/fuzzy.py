@@ -1,7 +1,8 @@
-"""Fuzzy k-means. Every call does a fixed number of iterations, and includes its set-up."""
+"""Fuzzy k-means. Every call does a fixed number of iterations."""
 
 import itertools
 import time
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -20,6 +21,15 @@ from softnn.clustering.tiled import TiledStep
 FLOATS = (np.float64, np.float32)
 _MOST_CELLS = 50_000_000
 _ITERATIONS = 100  # the default `max_iter`
+_SHAPES = tuple(itertools.product((100, 3000, 60_000, 1_000_000), (2, 20, 768), (2, 12, 200)))
+_COSTS = ["set-up and 1 iteration", f"a fit of {_ITERATIONS}"]
+_ENOUGH = 0.25  # seconds of iterations, from which their cost is known
+_METHOD = f"""
+Both sides are timed alike, in float64, each from its own start: a fit of 1 iteration, then longer
+fits, up to {_ITERATIONS} iterations or until the added ones take at least {_ENOUGH} s.
+The difference gives the cost of an iteration, free of set-up. A fit of {_ITERATIONS} is measured
+whole where a side got that far, and is otherwise its first fit plus the further iterations.
+Short fits are the best of three."""
 
 
 def _blobs(n: int, d: int, k: int, seed: int = 0) -> np.ndarray:
@@ -37,11 +47,38 @@ def _plain(points: np.ndarray, centres: np.ndarray, m: float, iterations: int) -
     return memberships
 
 
+def _peer(points: np.ndarray, k: int, m: float, iterations: int) -> None:
+    assert skfuzzy.cmeans(points.T, k, m, 0, iterations, seed=0)[5] == iterations
+
+
+def _ours(points: np.ndarray, k: int, m: float, iterations: int) -> None:
+    options = {"n_init": 1, "tol": 0, "device": "cpu", "random_state": 0}
+    assert (
+        softnn.FuzzyKMeans(k, m=m, max_iter=iterations, **options).fit(points).n_iter_ == iterations
+    )
+
+
+def _costs(fit: Callable[[int], None]) -> tuple[np.ndarray, int]:
+    """Seconds for a fit of 1 iteration and for a full fit; and the most iterations that were run."""
+
+    def seconds(iterations: int) -> float:
+        once = timed(partial(fit, iterations))[0]
+        return min(once, timed(partial(fit, iterations), 2)[0]) if once < _ENOUGH / 5 else once
+
+    time.sleep(0.15)  # the other side's BLAS threads spin for a while after it returns
+    first = seconds(1)
+    for count in (3, 10, 30, _ITERATIONS):
+        if (added := seconds(count) - first) > max(_ENOUGH, first / 2):
+            break
+    iteration = added / (count - 1)
+    return np.array([first, first + (_ITERATIONS - 1) * iteration]), count
+
+
 def _many_small() -> dict[str, float]:
     batch = np.stack([_blobs(1000, 3, 3, seed) for seed in range(30)])
-    peer = timed(
-        lambda: [skfuzzy.cmeans(points.T, 3, 2, 0, 100) for points in batch for _ in range(30)]
-    )[0]
+    peer = timed(lambda: [_peer(points, 3, 2, _ITERATIONS) for points in batch for _ in range(30)])[
+        0
+    ]
     fit = partial(softnn.fuzzy_kmeans, n_clusters=3, m=2, n_init=30, tol=0)
     return {t.__name__: peer / timed(partial(fit, batch.astype(t)), 5)[0] for t in FLOATS}
 
@@ -58,26 +95,21 @@ def _against_lloyd(dtype: type) -> float:
     return ours / iteration(partial(KMeans, 50, algorithm="lloyd", **options))
 
 
-def _grid() -> pd.DataFrame:
+def _grid(shapes: Iterable[tuple[int, int, int]]) -> pd.DataFrame:
     rows = []
-    shapes = itertools.product((100, 3000, 60_000, 1_000_000), (2, 20, 768), (2, 12, 200))
     for n, d, k in shapes:
         if k > n or n * max(d, k) > _MOST_CELLS:
             continue
         points = _blobs(n, d, k)
-        # The peer has no set-up to speak of, so its time for fewer iterations is scaled up.
-        few = int(np.clip(5e8 / (n * k * (d + 100)), 2, _ITERATIONS))
         for m in (1.1, 1.5, 2):
-            peer = timed(partial(skfuzzy.cmeans, points.T, k, m, 0, few), 3 if n == 100 else 1)[0]
-            model = softnn.FuzzyKMeans(
-                k, m=m, n_init=1, tol=0, max_iter=_ITERATIONS, random_state=0
+            (peer, peer_count), (ours, count) = (
+                _costs(partial(fit, points, k, m)) for fit in (_peer, _ours)
             )
-            time.sleep(0.15)  # the peer's BLAS threads spin for a while after it returns
-            ours = timed(partial(model.fit, points), 2 if n <= 3000 else 1)[0]
-            row = {
+            row = dict(zip(_COSTS, peer / ours, strict=True)) | {
                 "shape": f"{n:,} × {d}, k = {k}, m = {m}",
-                "speed-up": peer * _ITERATIONS / few / ours,
+                "iterations timed: theirs, ours": f"{peer_count}, {count}",
             }
+            model = softnn.FuzzyKMeans(k, m=m, tol=0, device="cpu")
             for dtype in FLOATS if n <= 3000 else ():
                 given, start = points.astype(dtype), (points[:k] + 0.1).astype(dtype)
                 found = model.set_params(init=start, max_iter=5).fit(given).memberships_
@@ -106,23 +138,30 @@ def _steps() -> pd.DataFrame:
     return pd.DataFrame(ratios)
 
 
+def _show_grid(grid: pd.DataFrame) -> None:
+    speeds = grid.drop(columns=[t.__name__ for t in FLOATS]).sort_values(_COSTS[-1])
+    is_whole = speeds.iloc[:, -1] == f"{_ITERATIONS}, {_ITERATIONS}"
+    summary = {
+        f"median of the {is_whole.sum()} measured whole": speeds[_COSTS][is_whole].median(),
+        f"median of all {len(grid)}": speeds[_COSTS].median(),
+        "least": speeds[_COSTS].min(),
+        "most": speeds[_COSTS].max(),
+    }
+    slowest = speeds[: max(1, (speeds[_COSTS[-1]] < 5).sum())]
+    table = pd.concat([slowest, pd.DataFrame(summary).T])
+    show("Times as fast as scikit-fuzzy: the shapes under 5, and the whole grid", table, 1)
+    print(_METHOD)
+    gaps = grid[[t.__name__ for t in FLOATS]].max().map("{:.0e}".format)
+    show("Largest difference from plain float64", pd.DataFrame({"memberships": gaps}).T)
+
+
 def main() -> None:
     headline = {
-        "900 runs of 1,000 × 3, k = 3: times as fast as scikit-fuzzy": _many_small(),
+        "900 whole fits of 1,000 × 3, k = 3: times as fast as scikit-fuzzy": _many_small(),
         "One iteration of 200,000 × 128, k = 50: time ÷ Lloyd's": {
             t.__name__: _against_lloyd(t) for t in FLOATS
         },
     }
     show("Fuzzy k-means", pd.DataFrame(headline).T, 2)
-    grid = _grid()
-    speeds = grid["speed-up"].sort_values()
-    summary = speeds[: max(1, (speeds < 5).sum())].to_dict()
-    summary |= {f"median of {len(grid)} shapes": speeds.median(), "fastest": speeds.max()}
-    show(
-        "The grid, slowest shapes first",
-        pd.DataFrame({"times as fast as scikit-fuzzy": summary}),
-        1,
-    )
-    gaps = grid[[t.__name__ for t in FLOATS]].max().map("{:.0e}".format)
-    show("Largest difference from plain float64", pd.DataFrame({"memberships": gaps}).T)
+    _show_grid(_grid(_SHAPES))
     show("Time of the tiled torch step ÷ the fused kernel's, on the CPU", _steps(), 2)
