@@ -68,7 +68,7 @@ def encoder_for(
     """None for vectors from LSA, which tell a linear model nothing that it does not know."""
     if isinstance(options, kinds.PretrainedOptions):
         usual = ENGLISH if corpus.language == "en" else MULTILINGUAL
-        return named_encoder(str(options.name or usual), device)
+        return named_encoder(str(options.name or usual), device, options.prompt)
     if not isinstance(options, kinds.CorpusOptions):
         return WordEncoder.of(word_vectors(options), corpus)
     if options.method == "lsa":

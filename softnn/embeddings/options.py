@@ -77,6 +77,12 @@ class FileOptions(EmbeddingOptions):
 @dataclass(frozen=True)
 class PretrainedOptions(EmbeddingOptions):
     name: str | Path | None = None
+    prompt: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.prompt, str | None):
+            raise InputError(f"embedding.prompt must be a text, not {self.prompt!r}.")
 
     def check_sources(self) -> list[Path]:
         require_extra("pretrained", "embedding=pretrained, which model=descriptions also uses,")

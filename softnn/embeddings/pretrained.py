@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from softnn.core.arrays import Array
-from softnn.core.device import map_torch
+from softnn.core.device import has_bfloat16, map_torch
 from softnn.core.errors import InputError
 from softnn.core.extras import load_library, require_extra
 from softnn.core.progress import announce
@@ -27,6 +27,13 @@ _PIECES_IN_A_BATCH = {"cpu": 768, "cuda": 32_768}
 _MOST_REMEMBERED = 120_000_000  # numbers
 _CHATTY = ("transformers", "sentence_transformers", "huggingface_hub")
 _PLAIN_MODULES = {"Transformer", "Pooling", "Normalize", "Dense", "StaticEmbedding"}
+_PROMPT = "softnn"  # the name of the chosen prompt among the model's own, which are saved with it
+# Not the same weights in other formats, which can be ten times the size.
+_HUB_FILES = [
+    *("modules.json", "config*.json", "sentence_*_config.json", "[0-9]_*", "adapter_*"),
+    *("token*", "*_tokens*.json", "vocab.*", "merges.txt", "*.codes", "*piece*.model", "spm.model"),
+    "model*.safetensors*",
+]
 
 
 class SentenceEncoder:
@@ -35,11 +42,17 @@ class SentenceEncoder:
     def __init__(self, model: Any, device: torch.device) -> None:
         # The weights are rounded on every machine, so that all give nearly the same vectors.
         model.to(torch.bfloat16).to(device, _fastest_type(device)).eval()
-        with suppress(AttributeError):  # a static encoder has no limit to set
-            model.max_seq_length = min(model.max_seq_length, _LONGEST)
         self.model, self.device, self.lock = model, device, Lock()
+        self.prompt: str = model.prompts.get(_PROMPT, "")
+        n_pieces = sum(self._backend.encode(self.prompt, add_special_tokens=False).attention_mask)
+        with suppress(AttributeError):  # a static encoder has no limit to set
+            model.max_seq_length = min(model.max_seq_length, n_pieces + _LONGEST)
         self.dimensions: int = model.get_embedding_dimension()
         self.known: dict[int, bytes] = {}  # by the hash of the sentence
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the lock, and the memory, whose hashes hold only in this process."""
+        return type(self), (self.model, self.device)
 
     def __call__(self, corpus: Corpus) -> Array:
         return self.encode(corpus.sentence_texts())
@@ -81,7 +94,8 @@ class SentenceEncoder:
         """A batch has sentences of one length. So nothing is padded, or depends on the batch."""
         with self.lock:  # the tokeniser is not thread-safe
             inputs = self.model.preprocess(
-                [text[: 20 * _LONGEST].encode(errors="replace").decode() for text in sentences]
+                [text[: 20 * _LONGEST].encode(errors="replace").decode() for text in sentences],
+                prompt=self.prompt or None,
             )
         if "attention_mask" not in inputs:
             return self._forward(inputs)
@@ -104,7 +118,12 @@ class SentenceEncoder:
     @torch.inference_mode()
     def _forward(self, inputs: dict[str, Any]) -> Array:
         inputs = {k: v.to(self.device) if torch.is_tensor(v) else v for k, v in inputs.items()}
-        vectors = self.model(inputs)["sentence_embedding"].float()
+        vectors = self.model(inputs)["sentence_embedding"][:, : self.dimensions].float()
+        if not vectors.isfinite().all():
+            raise InputError(
+                "The encoder gives vectors that are NaN or infinite, so its weights are damaged. "
+                "Download or copy it again, or choose another with embedding.name."
+            )
         return torch.nn.functional.normalize(vectors).half().cpu().numpy()
 
     def save(self, folder: Path) -> None:
@@ -113,9 +132,8 @@ class SentenceEncoder:
 
 
 def _fastest_type(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        return torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    """Never float16, in which some encoders overflow."""
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
 
 
 @contextmanager
@@ -137,18 +155,14 @@ def _quietly() -> Iterator[None]:
 
 
 @lru_cache(maxsize=2)  # the fits of a run or a sweep share what was encoded
-def named_encoder(name: str, device: torch.device) -> SentenceEncoder:
+def named_encoder(name: str, device: torch.device, prompt: str | None = None) -> SentenceEncoder:
+    """With no `prompt`, the encoder has the one that its makers set as its default."""
     require_extra("pretrained", "A pretrained encoder")
     announce("Loading the encoder")
-    library = load_library("sentence_transformers")
+    load_library("sentence_transformers")
     folder = Path(name).expanduser()
-    source = str(folder) if folder.is_dir() else name
     try:
-        with _quietly():
-            try:
-                model = library.SentenceTransformer(source, device="cpu", local_files_only=True)
-            except (OSError, ValueError):
-                model = library.SentenceTransformer(source, device="cpu")
+        model = _read(folder if folder.is_dir() else _download(name))
     except Exception as error:  # the hub's client has many kinds
         raise InputError(
             f"The encoder {name} cannot be loaded ({str(error).strip().splitlines()[0][:160]}). "
@@ -159,7 +173,37 @@ def named_encoder(name: str, device: torch.device) -> SentenceEncoder:
             f"The encoder {name} has a part that a checkpoint cannot hold ({unusual}). "
             f"Choose a plain sentence encoder, such as {ENGLISH}."
         )
+    own = model.prompts.get(model.default_prompt_name, "")
+    model.prompts[_PROMPT], model.default_prompt_name = own if prompt is None else prompt, _PROMPT
     return SentenceEncoder(model, device)
+
+
+def _download(name: str) -> Path:
+    """Fetch what the hub's cache lacks. The library would take defaults for missing files."""
+    from huggingface_hub import snapshot_download
+    from sentence_transformers.util import ORIGINAL_TRANSFORMER_MODELS
+
+    if "/" not in name and name.lower() not in ORIGINAL_TRANSFORMER_MODELS:
+        name = f"sentence-transformers/{name}"
+    with _quietly():
+        folder = Path(snapshot_download(name, allow_patterns=_HUB_FILES))
+        if not any(folder.glob("*.safetensors")):
+            snapshot_download(name, allow_patterns="pytorch_model*")
+    return folder
+
+
+def _read(folder: Path) -> Any:
+    library = load_library("sentence_transformers")
+    with _quietly():
+        model = library.SentenceTransformer(str(folder), device="cpu", local_files_only=True)
+    if any(folder.glob("*_Pooling")) and not (folder / "modules.json").exists():
+        raise ValueError("the encoder's modules.json is missing")
+    if set(model.tokenizer.get_vocab()) <= {
+        *getattr(model.tokenizer, "all_special_tokens", ()),
+        "▁",
+    }:
+        raise ValueError("the encoder's vocabulary is missing")
+    return model
 
 
 def saved_encoder(folder: Path, device: torch.device) -> SentenceEncoder:
@@ -179,10 +223,8 @@ def saved_encoder(folder: Path, device: torch.device) -> SentenceEncoder:
         raise ValueError("its encoder has parts that softnn never saves")
     from safetensors import SafetensorError
 
-    library = load_library("sentence_transformers")
     try:
-        with _quietly():
-            model = library.SentenceTransformer(str(folder), device="cpu", local_files_only=True)
+        model = _read(folder)
     except SafetensorError as error:
         raise ValueError(f"its encoder cannot be read: {error}") from None
     return SentenceEncoder(model, device)

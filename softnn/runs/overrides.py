@@ -27,6 +27,7 @@ _TEXT_KEYS = _LIST_KEYS | {
     "embedding.name",
     "embedding.path",
     "embedding.patterns",
+    "embedding.prompt",
     "embedding.text",
     "model.descriptions",
     "model.dictionaries",
