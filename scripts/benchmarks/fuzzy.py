@@ -59,7 +59,7 @@ def _ours(points: np.ndarray, k: int, m: float, iterations: int) -> None:
 
 
 def _costs(fit: Callable[[int], None]) -> tuple[np.ndarray, int]:
-    """Seconds for a fit of 1 iteration and for a full fit; and the most iterations that were run."""
+    """Seconds for a fit of 1 iteration and for a full fit; and the most iterations run."""
 
     def seconds(iterations: int) -> float:
         once = timed(partial(fit, iterations))[0]
