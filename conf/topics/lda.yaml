@@ -1,6 +1,6 @@
 name: lda
 n_topics: auto
-reference: null  # your own texts
+reference: null  # held-out texts of your own
 reference_text: text
 window: null  # by paragraph
 min_words: 1

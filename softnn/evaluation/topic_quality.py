@@ -3,19 +3,74 @@
 import numpy as np
 import pandas as pd
 
+from softnn.core.arrays import Array
+from softnn.core.linalg import unit_length
+from softnn.models.answers import Reading
+from softnn.text.copies import copy_groups
+from softnn.text.folds import hold_out
 from softnn.topics.coherence import coherence, diversity
+from softnn.topics.discover import find_subtopics
 from softnn.topics.index import ReferenceIndex
+from softnn.topics.subtopics import ClassTopics, SubTopics
+
+LEAST_REFERENCE = 50  # distinct texts; in fewer, hardly any pair of words is seen together
+_PARTS = 3  # one of these is held out
+_SCORES = ["npmi", "npmi_strict", "coverage"]
 
 
 def score_topics(
     topics: pd.DataFrame, index: ReferenceIndex
 ) -> tuple[pd.DataFrame, dict[str, float]]:
+    return with_scores(topics, coherence(topics["words"], index))
+
+
+def with_scores(
+    topics: pd.DataFrame, scores: pd.DataFrame | None
+) -> tuple[pd.DataFrame, dict[str, float]]:
     """The table with each topic's `npmi`, and the means over all topics."""
-    scores = coherence(topics["words"], index)
+    scores = pd.DataFrame(np.nan, topics.index, _SCORES) if scores is None else scores
     by_class = [diversity(words) for _, words in topics.groupby("class", sort=False)["words"]]
     summary = {
         "n_topics": len(topics),
-        **scores[["npmi", "npmi_strict", "coverage"]].mean().to_dict(),
+        **scores[_SCORES].mean().to_dict(),
         "diversity": float(np.mean(by_class)) if by_class else np.nan,
     }
     return topics.assign(npmi=scores["npmi"].round(4).to_numpy()), summary
+
+
+def held_out_texts(reading: Reading, seed: int | None) -> tuple[Array, Array]:
+    """The texts to fit on, and one from each of the other groups of near-copies to score on."""
+    corpus, groups = reading.corpus, copy_groups(reading.corpus)
+    usable = np.flatnonzero(corpus.has_text & ~reading.no_topic)
+    classes = corpus.document_shares(reading.sentence_shares)[usable].argmax(axis=1)
+    is_held = hold_out(classes, groups[usable], _PARTS, np.random.default_rng(seed))
+    held = usable[is_held]
+    return usable[~is_held], np.sort(held[np.unique(groups[held], return_index=True)[1]])
+
+
+def held_out_coherence(
+    found: SubTopics, reading: Reading, method: str, seed: int | None, unit: tuple[int | None, int]
+) -> tuple[pd.DataFrame | None, int]:
+    """A row of `coherence` for each of `found`, or None; and the number of texts to score on.
+
+    Words are chosen to go together in the texts of their fit, so those cannot score them. The
+    search is made again without some texts, and a topic gets the score of its twin on these.
+    """
+    fitting, held = held_out_texts(reading, seed)
+    if len(held) < LEAST_REFERENCE:
+        return None, len(held)
+    part = reading.take(fitting)
+    twins = find_subtopics(part.corpus, part.by_class(), found.classes, method, found.asked, seed)
+    index = ReferenceIndex.from_texts([reading.corpus.texts[doc] for doc in held], *unit)
+    places, first = [], 0
+    for own, other in zip(found.by_class, twins.by_class, strict=True):
+        has_twins = own.words and other.words
+        places += list(first + _most_alike(own, other)) if has_twins else [-1] * len(own.words)
+        first += len(other.words)
+    return coherence(twins.table()["words"], index).reindex(places), len(held)
+
+
+def _most_alike(own: ClassTopics, other: ClassTopics) -> Array:
+    """For each of `own`, the topic of `other` with the nearest weights of words, by cosine."""
+    _, here, there = np.intersect1d(own.term_hashes, other.term_hashes, return_indices=True)
+    return (own.word_topics[here].T @ unit_length(other.word_topics.T).T[there]).argmax(axis=1)

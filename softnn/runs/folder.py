@@ -17,7 +17,12 @@ from softnn.embeddings.build import mined_pairs
 from softnn.embeddings.options import RelationOptions
 from softnn.evaluation.sampling import sample_rows
 from softnn.evaluation.story import tell
-from softnn.evaluation.topic_quality import score_topics
+from softnn.evaluation.topic_quality import (
+    LEAST_REFERENCE,
+    held_out_coherence,
+    score_topics,
+    with_scores,
+)
 from softnn.models.answers import Reading
 from softnn.models.markemes.index import Markedness, correlations
 from softnn.report.page import run_page
@@ -81,15 +86,24 @@ def _with_subtopics(options: Config, classified: Classified, reading: Reading) -
     topics["size"] = (
         topics["size"] * (len(classified.reading.corpus) / len(reading.corpus))
     ).round(2)
-    unit = options["window"], options["min_words"]
+    found, unit = model.fitted_.subtopics, (options["window"], options["min_words"])
+    assert found
+    notes = [*results.notes, *filter(None, [found.note])]
     if options["reference"] is None:
-        index = ReferenceIndex.from_texts(reading.corpus.texts, *unit)
+        seed = model.random_state
+        scores, n_held = held_out_coherence(found, reading, options["name"], seed, unit)
+        topics, quality = with_scores(topics, scores)
+        results = replace(results, reference=f"{n_held:,} held-out texts")
+        if scores is None:
+            notes.append(
+                f"The {len(topics):,} sub-topics have no NPMI: the texts are too few to hold "
+                f"{LEAST_REFERENCE} out. Name other texts to score on with topics.reference."
+            )
+            return replace(results, notes=notes, topics=topics)
     else:
         index = ReferenceIndex.from_table(options["reference"], options["reference_text"], *unit)
+        topics, quality = score_topics(topics, index)
         results = replace(results, reference=Path(options["reference"]).name)
-    topics, quality = score_topics(topics, index)
-    assert model.fitted_.subtopics
-    notes = [*results.notes, *filter(None, [model.fitted_.subtopics.note])]
     return replace(results, notes=notes, topics=topics, topic_quality=quality)
 
 
