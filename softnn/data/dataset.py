@@ -60,19 +60,19 @@ class Dataset:
             return np.ones(len(self.table), bool)
         return np.asarray(self.texts().astype(object).fillna("").astype(str).str.strip() != "")
 
-    def targets(self) -> Targets | None:
+    def targets(self, compact: bool = False) -> Targets | None:
         """The label column, or else the soft labels; None where there is neither."""
         label = self.columns.label
         if column := find_column(self.table, label):
             cells, separator = self.table[column].tolist(), self.columns.label_separator
             if separator:
                 cells = [c.split(separator) if isinstance(c, str) else c for c in cells]
-            return as_targets(cells)
+            return as_targets(cells, compact)
         truth = true_shares(self.table)
-        return None if truth is None or label != Columns.label else as_targets(truth)
+        return None if truth is None or label != Columns.label else as_targets(truth, compact)
 
-    def required_targets(self, advice: str) -> Targets:
-        targets = self.targets()
+    def required_targets(self, advice: str, compact: bool = False) -> Targets:
+        targets = self.targets(compact)
         if targets is None or not targets.labelled.any():
             label = self.columns.label
             lack = f"no column {label!r}" if targets is None else "no label in any row"

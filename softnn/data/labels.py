@@ -17,6 +17,23 @@ from softnn.data.columns import column_key
 SHARE_PREFIX = "share_"
 MOST_LABELS = 1000
 _SUM_TOLERANCE = 0.051  # shares typed as 33%, 33%, 33% or rounded to one place
+_SHARES_IN_A_BLOCK = 1_000_000
+_MOST_SHARES = 5_000_000  # rows × labels; a larger table is scored in single precision
+
+
+def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
+    """With a thousand labels, each copy of a whole table takes hundreds of megabytes."""
+    size = max(_SHARES_IN_A_BLOCK // max(n_columns, 1), 1)
+    return [slice(start, start + size) for start in range(0, max(n_rows, 1), size)]
+
+
+def rows_to_show(n_rows: int, n_classes: int) -> Array:
+    """All rows, or of a large table a sorted random sample, the same each time."""
+    return np.sort(np.random.default_rng(0).permutation(n_rows)[: _MOST_SHARES // n_classes])
+
+
+def compact_type(n_shares: int) -> type:
+    return np.float32 if n_shares > _MOST_SHARES else np.float64
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +56,7 @@ class Targets:
         """The class of each document that has exactly one, and -1 for the rest."""
         return np.where((self.shares > 0).sum(axis=1) == 1, self.shares.argmax(axis=1), -1)
 
-    def take(self, docs: Array) -> "Targets":
+    def take(self, docs: Array | slice) -> "Targets":
         return Targets(self.classes, self.shares[docs], self.is_list[docs])
 
     def only(self, docs: Array) -> "Targets":
@@ -49,11 +66,15 @@ class Targets:
     def used(self) -> "Targets":
         """Without the classes that no document has."""
         kept = self.shares.sum(axis=0) > 0
+        if kept.all():
+            return self
         classes = [name for name, keep in zip(self.classes, kept, strict=True) if keep]
         return Targets(classes, self.shares[:, kept], self.is_list)
 
     def without(self, classes: list[Any]) -> "Targets":
         """The other classes share what these held."""
+        if not classes:
+            return self
         keys = set(map(label_key, classes))
         kept = [place for place, name in enumerate(self.classes) if label_key(name) not in keys]
         return Targets(
@@ -65,8 +86,10 @@ class Targets:
         places = {label_key(name): place for place, name in enumerate(classes)}
         others = [name for name in self.classes if label_key(name) not in places]
         places |= {label_key(name): place for place, name in enumerate(others, len(classes))}
-        shares = np.zeros((len(self), len(places)), self.shares.dtype)
-        shares[:, [places[label_key(name)] for name in self.classes]] = self.shares
+        columns, shares = [places[label_key(name)] for name in self.classes], self.shares
+        if columns != list(range(len(places))):
+            shares = np.zeros((len(self), len(places)), shares.dtype)
+            shares[:, columns] = self.shares
         return Targets([*classes, *others], shares, self.is_list)
 
 
@@ -91,11 +114,12 @@ def check_no_topic(no_topic: Sequence[Any], classes: Sequence[Any]) -> None:
         )
 
 
-def as_targets(labels: Any) -> Targets:
+def as_targets(labels: Any, compact: bool = False) -> Targets:
     """Read labels, by position.
 
     Each row may be a label, a list of labels, a mapping from label to share, or missing.
     A table or a two-dimensional array of numbers holds a column of shares for each label.
+    With `compact`, a large table takes half the memory.
     """
     if isinstance(labels, Targets):
         return labels
@@ -104,11 +128,15 @@ def as_targets(labels: Any) -> Targets:
     if hasattr(labels, "toarray"):
         labels = labels.toarray()
     if getattr(labels, "ndim", 1) == 2:
-        return _from_table(pd.DataFrame(labels))
+        return _from_table(pd.DataFrame(labels), compact)
     rows = labels.tolist() if hasattr(labels, "tolist") else list(labels)
     if rows and all(map(_is_row_of_shares, rows)):
-        return _from_table(pd.DataFrame(rows))
-    return _from_rows(rows)
+        return _from_table(pd.DataFrame(rows), compact)
+    return _from_rows(rows, compact)
+
+
+def _zeros(n_rows: int, n_classes: int, compact: bool) -> Array:
+    return np.zeros((n_rows, n_classes), compact_type(n_rows * n_classes) if compact else float)
 
 
 def _is_row_of_shares(row: Any) -> bool:
@@ -117,7 +145,7 @@ def _is_row_of_shares(row: Any) -> bool:
     )
 
 
-def _from_rows(rows: list[Any]) -> Targets:
+def _from_rows(rows: list[Any], compact: bool) -> Targets:
     docs, names, values = [], [], []
     is_list = np.zeros(len(rows), bool)
     for doc, row in enumerate(rows):
@@ -129,9 +157,9 @@ def _from_rows(rows: list[Any]) -> Targets:
                 names.append(name)
                 values.append(value)
     classes, places = _merge_spellings(Counter(names))
-    shares = np.zeros((len(rows), len(classes)))
+    shares = _zeros(len(rows), len(classes), compact)
     shares[docs, [places[name] for name in names]] = as_numbers(pd.Series(values, dtype=object))
-    shares[is_list] = normalise_rows(shares[is_list])
+    _normalise(shares, is_list)
     return Targets(classes, _checked(shares), is_list & ((shares > 0).sum(axis=1) > 1))
 
 
@@ -172,18 +200,23 @@ def share_columns(columns: Iterable[Any]) -> list[str]:
     return [name for name in columns if is_share_column(name)]
 
 
-def _from_table(table: pd.DataFrame) -> Targets:
+def _from_table(table: pd.DataFrame, compact: bool) -> Targets:
     prefixed = share_columns(table.columns)
     if table.shape[1] == 1 and not prefixed:
-        return _from_rows(table.iloc[:, 0].tolist())
+        return _from_rows(table.iloc[:, 0].tolist(), compact)
     columns = prefixed or table.columns.tolist()
     names = list(map(label_of, columns))
     classes, places = _merge_spellings(Counter(names))
-    shares = np.zeros((len(table), len(classes)))
+    if compact and len(classes) == len(names) and table.size > _MOST_SHARES:
+        given = table[columns].to_numpy()
+        if given.dtype == np.float32 and given.min() >= 0 and abs(given.sum(1) - 1).max() < 1e-4:
+            in_order = [classes[places[name]] for name in names]
+            return Targets(in_order, given, np.zeros(len(table), bool))  # with no copy
+    shares = _zeros(len(table), len(classes), compact)
     for column, name in zip(columns, names, strict=True):
         shares[:, places[name]] += as_numbers(table[column])
     is_list = np.isin(shares, (0, 1)).all(axis=1) & (shares.sum(axis=1) > 1)  # ticks, not shares
-    shares[is_list] = normalise_rows(shares[is_list])
+    _normalise(shares, is_list)
     return Targets(classes, _checked(shares), is_list)
 
 
@@ -212,4 +245,11 @@ def _checked(shares: Array) -> Array:
             f"The shares of row {row + 1} are {listing(shares[row][shares[row] != 0].round(3), 6)}."
             " Shares cannot be negative, and a row's must sum to 1 (or 100%)."
         )
-    return normalise_rows(shares)
+    _normalise(shares, totals > 0)
+    return shares
+
+
+def _normalise(shares: Array, rows: Array) -> None:
+    """In place, as the table may be large."""
+    totals = shares.sum(axis=1)
+    shares /= np.where(rows & (totals > 0), totals, 1)[:, None]

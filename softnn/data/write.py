@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 from softnn.core.atomic import atomic_file
 from softnn.core.errors import InputError, listing
 from softnn.data.cells import as_strings, cells_of, plain
+from softnn.data.labels import row_blocks
 from softnn.data.parquet import join_parquet, write_parquet
 from softnn.data.read import SUFFIXES
 from softnn.data.workbooks import write_workbook
 
 _FORMULA = r"^'*[=+\-@\t\r]"
 _NUMBER = r"^[+-]?(\d+([.,]\d+)*|\.\d+)([eE][+-]?\d+)?%?$"
-_ROWS_AT_A_TIME = 32_768
+_CELLS_IN_A_TEXT = 30  # about how many numbers take the room of one text
 
 
 def check_format(path: Path) -> None:
@@ -33,8 +34,8 @@ def check_format(path: Path) -> None:
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write `table` whole or not at all, in the format that the suffix names."""
-    starts = range(0, max(len(table), 1), _ROWS_AT_A_TIME)
-    write_chunks((table[start : start + _ROWS_AT_A_TIME] for start in starts), path)
+    blocks = row_blocks(len(table), max(table.shape[1], _CELLS_IN_A_TEXT))
+    write_chunks((table.iloc[rows] for rows in blocks), path)
 
 
 def write_chunks(chunks: Iterable[pd.DataFrame], path: Path) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.progress import announce
-from softnn.data.labels import Targets, as_targets, label_key, share_columns
+from softnn.data.labels import Targets, as_targets, label_key, rows_to_show, share_columns
 from softnn.evaluation.compare import compare
 from softnn.evaluation.groups import independent_groups
 from softnn.metrics.decisions import label_f1
@@ -18,7 +18,7 @@ from softnn.references.generate import LEAST_SETS, MOST_SETS, generate_reference
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 
-Predict = Callable[[Corpus, Targets, pd.DataFrame | None], dict[str, pd.DataFrame]]
+Predict = Callable[[Corpus, Targets, pd.DataFrame | None], dict[str, Any]]
 REAL = "real"
 _LEAST_TO_MIX = 2 * LEAST_SETS
 
@@ -37,7 +37,10 @@ class Check(NamedTuple):
 
     @classmethod
     def of(cls, truth: Targets, answers: pd.DataFrame) -> "Check":
-        predicted = as_targets(answers[share_columns(answers.columns)])
+        columns = share_columns(answers.columns)
+        rows = rows_to_show(len(truth), max(len(columns), len(truth.classes)))
+        truth, answers = truth.take(rows), answers.iloc[rows]
+        predicted = as_targets(answers[columns])
         confidence = answers["confidence"].to_numpy()
         if set(map(label_key, truth.classes)).isdisjoint(map(label_key, predicted.classes)):
             true, shares = in_matched_order(truth.shares, predicted.shares)
@@ -51,7 +54,7 @@ class Check(NamedTuple):
 
 def topics_f1(truth: Targets, topics: pd.Series) -> dict[str, float]:
     """Micro- and macro-F1 of the `topics` column, over the labels that are true or named."""
-    named = as_targets(topics).over(truth.classes)
+    named = as_targets(topics, compact=True).over(truth.classes)
     return label_f1(truth.over(named.classes).shares > 0, named.shares > 0)
 
 
@@ -61,6 +64,10 @@ class Assessment:
     notes: list[str] = field(default_factory=list)
     checks: dict[str, Check] = field(default_factory=dict)
     topics_f1: dict[str, float] = field(default_factory=dict)  # where texts have several labels
+
+
+def rows_to_score(corpus: Corpus, targets: Targets, seen: Array) -> Array:
+    return targets.labelled & corpus.has_text & ~seen
 
 
 def assess(
@@ -78,26 +85,25 @@ def assess(
     """Score all that `predict` returns, and test the others against the first.
 
     Texts marked as `seen` are left out. `table` may hold the `sources` of references.
-    `others` are further predictions for the rows of `corpus`, and `answers` the model's own,
-    where it has given them already.
+    `others` are further predictions for the rows of `corpus`, and `answers` the model's own
+    for the `rows_to_score`, where it has given them already.
     """
     found = Assessment()
-    usable = targets.labelled & corpus.has_text
-    if n_seen := (usable & seen).sum():
+    usable = rows_to_score(corpus, targets, seen)
+    if n_seen := rows_to_score(corpus, targets, ~seen).sum():
         found.notes.append(
-            f"{n_seen:,} of the {usable.sum():,} texts to score were trained on, whole or in part, "
-            "and are left out of the scores."
+            f"{n_seen:,} of the {n_seen + usable.sum():,} texts to score were trained on, whole "
+            "or in part, and are left out of the scores."
         )
-    usable &= ~seen
     if not usable.any():
         return found
-    corpus, targets = corpus.take(usable), targets.take(usable)
+    if not usable.all():
+        corpus, targets = corpus.take(usable), targets.take(usable)
 
     def score(
         kind: str, texts: Corpus, truth: Targets, groups: Array, more: dict[str, pd.DataFrame]
     ) -> None:
-        known = answers[usable] if kind == REAL and answers is not None else None
-        predictions = predict(texts, truth, known) | more
+        predictions = predict(texts, truth, answers if kind == REAL else None) | more
         first = next(iter(predictions))
         found.scores[kind] = compare(
             truth, predictions, against=first, groups=groups, random_state=seed

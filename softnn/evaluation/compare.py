@@ -1,6 +1,6 @@
 """Scoring anyone's predicted shares. Nothing here imports torch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, check_choice, listing
 from softnn.data.dataset import predicted_shares, true_shares
-from softnn.data.labels import Targets, as_numbers, as_targets, label_key, label_of
+from softnn.data.labels import Targets, as_numbers, as_targets, label_key, label_of, row_blocks
 from softnn.evaluation.groups import independent_groups
 from softnn.metrics import decisions, shares
 from softnn.metrics.inference import bootstrap_draws, paired_wilcoxon
@@ -138,7 +138,7 @@ def _has_names(values: Any) -> bool:
 
 def _in_given_order(values: Any) -> Targets:
     """A table keeps the order of its columns, so that a plain array lines up with it."""
-    targets = as_targets(values)
+    targets = as_targets(values, compact=True)
     if not isinstance(values, pd.DataFrame) or values.shape[1] != len(targets.classes):
         return targets
     return targets.over(list(map(label_of, values.columns)))
@@ -167,14 +167,21 @@ def _score(truth: Targets, is_named: bool, given: Any, match: bool | str, name: 
     rows = truth.labelled
     if not predicted.labelled[rows].any():
         raise InputError(f"The predictions{whose} are all empty. Give shares or labels.")
-    true, guess = _aligned(truth, predicted, is_named and _has_names(given), match, whose)
-    true, guess = true[rows], guess[rows]
+    blocks = _aligned(truth, predicted, is_named and _has_names(given), match, whose)
+    parts = (_score_rows(*block, len(truth.classes)) for block in blocks)
+    scored = _Scored(*map(np.concatenate, zip(*parts, strict=True)))
+    return scored if confidence is None else scored._replace(confidence=confidence[rows].clip(0, 1))
+
+
+def _score_rows(true: Array, guess: Array, is_list: Array, n_topics: int) -> _Scored:
+    rows = true.any(axis=1)
+    true, guess = true[rows].astype(float), guess[rows].astype(float)
     # Leaving a row out must not pay, so it counts as an even guess.
-    guess[~guess.any(axis=1), : len(truth.classes)] = 1 / len(truth.classes)
+    guess[~guess.any(axis=1), :n_topics] = 1 / n_topics
 
     top, places = guess.argmax(axis=1), np.arange(len(guess))
     is_right = true[places, top] == true.max(axis=1)
-    nearest = shares.nearest_truth(true, truth.is_list[rows], guess)
+    nearest = shares.nearest_truth(true, is_list[rows], guess)
     means = [
         shares.share_error(nearest, guess),
         shares.mean_absolute_error(nearest, guess),
@@ -185,26 +192,32 @@ def _score(truth: Targets, is_named: bool, given: Any, match: bool | str, name: 
         np.column_stack(means),
         np.where(is_right, top, true.argmax(axis=1)),
         top,
-        guess.max(axis=1) if confidence is None else confidence[rows].clip(0, 1),
+        guess.max(axis=1),
         true[places, top] > 0,
     )
 
 
 def _aligned(
     truth: Targets, predicted: Targets, by_name: bool, match: bool | str, whose: str
-) -> tuple[Array, Array]:
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Blocks of rows: both tables with the same columns, and which truths are lists."""
     keys = set(map(label_key, truth.classes))
     if match == "auto":
         match = by_name and keys.isdisjoint(map(label_key, predicted.classes))
-    if match:
-        return shares.in_matched_order(truth.shares, predicted.shares)
-    if not by_name and len(truth.classes) == len(predicted.classes):
-        return truth.shares, predicted.shares
-    if not by_name and not keys <= set(map(label_key, predicted.classes)):
+    by_place = not by_name and len(truth.classes) == len(predicted.classes)
+    if not (match or by_name or by_place) and not keys <= set(map(label_key, predicted.classes)):
         raise InputError(
             f"The truth has {len(keys)} topics ({listing(truth.classes, 5)}), but the predictions"
             f"{whose} have {len(predicted.classes)} columns. Name the columns share_<label>, or "
             "pass match=True for clusters."
         )
-    predicted = predicted.over(truth.classes)
-    return truth.over(predicted.classes).shares, predicted.shares
+    pairs = shares.match_topics(truth.shares, predicted.shares) if match else None
+    for rows in row_blocks(len(truth), max(len(truth.classes), len(predicted.classes))):
+        true, guess = truth.take(rows), predicted.take(rows)
+        if pairs:
+            yield *shares.in_matched_order(true.shares, guess.shares, pairs), true.is_list
+            continue
+        if not by_place:
+            guess = guess.over(true.classes)
+            true = true.over(guess.classes)
+        yield true.shares, guess.shares, true.is_list

@@ -1,13 +1,14 @@
 """Fitting on one part of a corpus and scoring on the other, beside the baselines."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.progress import announce
-from softnn.data.labels import Targets, share_table
+from softnn.data.labels import Targets
 from softnn.evaluation.assess import Predict
 from softnn.evaluation.baselines import ClusteringBaselines, LinearBaselines
 from softnn.evaluation.sampling import sample_rows
@@ -54,14 +55,12 @@ def beside_baselines(
 ) -> Predict:
     """The model's answers, then those of the baselines."""
 
-    def predict(
-        texts: Corpus, truth: Targets, known: pd.DataFrame | None
-    ) -> dict[str, pd.DataFrame]:
+    def predict(texts: Corpus, truth: Targets, known: pd.DataFrame | None) -> dict[str, Any]:
         predictions = {name: annotate(texts) if known is None else known}
         classes = truth.used().classes
         for baseline in baselines:
             predictions |= baseline.predict(texts)
-        even = np.full((len(texts), len(classes)), 1 / len(classes))
-        return predictions | {"even guess": share_table(even, classes)}
+        even = np.broadcast_to(1 / len(classes), (len(texts), len(classes)))
+        return predictions | {"even guess": Targets(classes, even, np.zeros(len(texts), bool))}
 
     return predict

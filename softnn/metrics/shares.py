@@ -38,10 +38,12 @@ def match_topics(true: Array, predicted: Array) -> tuple[Array, Array]:
     return linear_sum_assignment(np.array(overlap), maximize=True)
 
 
-def in_matched_order(true: Array, predicted: Array) -> tuple[Array, Array]:
+def in_matched_order(
+    true: Array, predicted: Array, pairs: tuple[Array, Array] | None = None
+) -> tuple[Array, Array]:
     """Both tables with the same columns: the topics, then any clusters that are left over."""
-    topics, clusters = match_topics(true, predicted)
+    topics, clusters = pairs or match_topics(true, predicted)
     spare = np.setdiff1d(np.arange(predicted.shape[1]), clusters)
-    ordered = np.zeros(true.shape)
+    ordered = np.zeros(true.shape, predicted.dtype)
     ordered[:, topics] = predicted[:, clusters]
     return np.pad(true, ((0, 0), (0, len(spare)))), np.hstack([ordered, predicted[:, spare]])

@@ -3,16 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from softnn.core.errors import InputError, check_count, check_seed, listing
 from softnn.core.progress import announce
-from softnn.data.dataset import Dataset, with_answers
+from softnn.data.dataset import Dataset
 from softnn.data.labels import Targets, label_key
 from softnn.data.periods import Periods
 from softnn.data.predictions import read_predictions
 from softnn.data.read import as_paths
-from softnn.data.write import write_table
 from softnn.evaluation.compare import compare
 from softnn.evaluation.groups import independent_groups
 from softnn.models.checkpoint import read_columns
@@ -52,17 +49,14 @@ def _evaluate(config: Config, files: list[Path], checkpoint: Path | None, folder
     dataset = read_dataset(
         data, read_columns(checkpoint) if checkpoint else None, config["report"]["by"]
     )
-    targets = dataset.required_targets("")
+    targets = dataset.required_targets("", compact=True)
     if data["split"]:
         targets = targets.only(dataset.is_test(data["split"]))
-    given, periods, answers = (
-        read_predictions(files, dataset),
-        read_periods(config["report"], dataset),
-        None,
-    )
+    given, periods = read_predictions(files, dataset), read_periods(config["report"], dataset)
 
+    folder.mkdir()
     if checkpoint:
-        results, answers = _score_checkpoint(config, checkpoint, dataset, targets, given, periods)
+        results = _score_checkpoint(config, checkpoint, dataset, targets, given, periods, folder)
     else:
         results = Results(
             f"{len(given)} file{'s' * (len(given) > 1)} of predictions against {dataset.name}"
@@ -80,9 +74,6 @@ def _evaluate(config: Config, files: list[Path], checkpoint: Path | None, folder
             "The intervals and p-values may be too small."
         )
 
-    folder.mkdir()
-    if answers is not None:
-        write_table(with_answers(dataset.table, answers), folder / output.SHARES)
     page = run_page(results, config["report"]["texts"])
     output.write_record(folder, config, metrics_of(results), page)
     tests = significance_table(results.assessment.scores)
@@ -97,15 +88,16 @@ def _score_checkpoint(
     targets: Targets,
     given: dict[str, Any],
     periods: Periods | None,
-) -> tuple[Results, pd.DataFrame]:
+    folder: Path,
+) -> Results:
     texts = dataset.texts()
     announce("Predicting")
     # Torch loads only now: files of predictions need none.
     from softnn.api.classifier import load
-    from softnn.evaluation.assess import assess
+    from softnn.evaluation.assess import assess, rows_to_score
     from softnn.evaluation.holdout import beside_baselines, fit_baselines
-    from softnn.evaluation.story import tell
     from softnn.models.options import needs_labels
+    from softnn.runs.answering import write_answers
     from softnn.text.corpus import Corpus
 
     model = load(checkpoint, device=config["device"])
@@ -122,15 +114,16 @@ def _score_checkpoint(
             f"The model knows none of the labels of {dataset.name} ({listing(new, 5)}). "
             f"Its own are: {listing(model.classes_, 5)}. Name the right column with data.label=."
         )
-    reading = model.read(corpus)
-    answers = model.annotate(reading)
+    seen = model.has_seen(corpus)
+    wanted = rows_to_score(corpus, targets, seen)
+    answers, sample = write_answers(model, corpus, dataset.table, folder / output.SHARES, wanted)
     found = assess(
         beside_baselines(
             model.model, model.annotate, fit_baselines(corpus, targets, False, config["seed"])
         ),
         corpus,
         targets,
-        model.has_seen(corpus),
+        seen,
         size=config["references"]["size"],
         seed=config["seed"],
         table=dataset.table,
@@ -147,7 +140,8 @@ def _score_checkpoint(
         found.notes.append(
             f"The model does not know these labels, so it gets them wrong: {listing(new, 6)}."
         )
-    story = tell(model.fitted_, reading, answers, None, periods)
+    del answers
+    story = sample.story(model.fitted_, periods)
     return Results(
         dataset.name, found.notes, story, found, f"model={model.model} from {checkpoint.name}"
-    ), answers
+    )

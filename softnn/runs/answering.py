@@ -1,0 +1,63 @@
+"""One pass of a model over a corpus, in blocks, as a table of rows × labels may be huge."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from softnn.api.classifier import SoftClassifier
+from softnn.core.arrays import Array
+from softnn.data.dataset import with_answers
+from softnn.data.labels import compact_type, row_blocks, rows_to_show, share_columns
+from softnn.data.periods import Periods
+from softnn.data.write import write_chunks
+from softnn.evaluation.story import Story, tell
+from softnn.evaluation.totals import Tally
+from softnn.models.answers import Reading
+from softnn.models.fitted import Fitted
+from softnn.text.corpus import Corpus
+
+
+class Sample(NamedTuple):
+    """The rows that a report reads, and the tally of all rows."""
+
+    rows: Array
+    reading: Reading
+    answers: pd.DataFrame
+    tally: Tally
+
+    def story(self, fitted: Fitted, periods: Periods | None) -> Story:
+        periods = periods._replace(of_rows=periods.of_rows[self.rows]) if periods else None
+        return replace(tell(fitted, self.reading, self.answers, None, periods), tally=self.tally)
+
+
+def write_answers(
+    model: SoftClassifier, corpus: Corpus, table: pd.DataFrame, path: Path, wanted: Array
+) -> tuple[pd.DataFrame, Sample]:
+    """Write `table` with the answers. Returns those of the `wanted` rows, and a sample of all."""
+    shape = len(corpus), len(model.classes_)
+    sampled = rows_to_show(*shape)
+    shares: Array = np.empty((wanted.sum(), shape[1]), compact_type(shape[0] * shape[1]))
+    places, parts = np.cumsum(wanted) - 1, []
+
+    def blocks() -> Iterator[pd.DataFrame]:
+        for block in row_blocks(*shape):
+            rows = np.arange(len(corpus))[block]
+            reading = model.read(corpus.take(rows))
+            answers = model.annotate(reading).set_axis(rows)
+            columns, kept = share_columns(answers.columns), np.flatnonzero(np.isin(rows, sampled))
+            chosen, own = answers[wanted[block]], reading.take(kept)
+            shares[places[chosen.index]] = chosen[columns]
+            rest, tally = chosen.drop(columns=columns).copy(), Tally.of(answers)
+            parts.append((rest, own.sentence_shares, own.no_topic, answers.iloc[kept], tally))
+            yield with_answers(table.iloc[block], answers)
+
+    write_chunks(blocks(), path)
+    rests, sentence_shares, no_topic, some, tallies = zip(*parts, strict=True)
+    reading = Reading(corpus.take(sampled), np.vstack(sentence_shares), np.hstack(no_topic))
+    named = pd.DataFrame(shares, columns=share_columns(some[0].columns), copy=False)
+    whole = pd.concat([pd.concat(rests, ignore_index=True), named], axis=1)
+    return whole, Sample(sampled, reading, pd.concat(some), sum(tallies[1:], tallies[0]))
