@@ -16,6 +16,7 @@ from softnn.core.errors import InputError, check_seed
 from softnn.data.labels import Targets, as_targets
 from softnn.evaluation.totals import Tally
 from softnn.models.answers import Reading, or_prior, sentence_table
+from softnn.models.checkpoint import NOT_SAVED
 from softnn.models.fitted import Fitted
 from softnn.models.fitting import fit_model
 from softnn.models.options import (
@@ -94,6 +95,11 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         given: dict[str, Any] = {} if self.n_topics == "auto" else {"n_topics": self.n_topics}
         given |= {} if self.descriptions is None else {"descriptions": self.descriptions}
         given |= self.model_options or {}
+        if isinstance(given.get("descriptions"), str) and given["descriptions"] == NOT_SAVED:
+            raise InputError(
+                "A checkpoint does not keep the descriptions, as they may quote your texts. To fit "
+                "again, give them with set_params(descriptions=...); None uses the labels' names."
+            )
         model, embedding = check_model_options(
             self.model, given, self.embedding, self.embedding_options
         )
@@ -107,6 +113,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         targets = None if ignores_labels(self.model, given) else _targets(corpus, labels)
         no_topic = [] if self.no_topic is None else np.ravel(self.no_topic).tolist()
         self.fitted_ = fit_model(self.model, model, corpus, targets, no_topic, self.precision)
+        self.fitted_.blank_held_out(corpus)
         return self
 
     @property
@@ -124,10 +131,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         """Run the model once. The other methods take the result in place of the texts."""
         if isinstance(texts, Reading):
             return texts
-        corpus = Corpus.from_texts(texts, self._fitted.language)
-        if corpus.language != self.fitted_.language:
-            corpus = Corpus.from_texts(corpus.texts, self.fitted_.language)
-        return self.fitted_.read(corpus)
+        return self._fitted.read(Corpus.in_language(texts, self.fitted_.language))
 
     def predict_proba(self, texts: Texts) -> Array:
         """Shares of shape (n_texts, n_classes). A text with no known word gets the prior."""
@@ -186,7 +190,15 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
 
         reading = self.read(texts)
         targets = _targets(reading.corpus, labels)
-        return rows_to_review(self.fitted_, reading, targets, size, self.random_state)
+        fitted = self.fitted_
+        rows = rows_to_review(fitted, reading, targets, size, self.random_state)
+        is_forgotten = fitted.held_out is None and fitted.confusion and len(rows) < size
+        if is_forgotten and targets and self.has_seen(reading.corpus)[targets.labelled].any():
+            raise InputError(
+                "This checkpoint is from a softnn that did not keep what tells which training "
+                "labels look wrong. Fit again, or review only the texts that have no label."
+            )
+        return rows
 
     def report(self, texts: Texts, labels: Any = None, *, by: Any = None, **options: Any) -> str:
         """The page of `report.html`. `by` has a date or a group for each text.
@@ -235,14 +247,18 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
 
     def has_seen(self, texts: Texts) -> Array:
         """True for each text that the model trained on, whole or in part."""
-        return self._fitted.seen.find(Corpus.from_texts(texts, self.fitted_.language))
+        return self._fitted.seen.find(Corpus.in_language(texts, self.fitted_.language))
 
     def save(self, folder: str | Path) -> None:
         """Write a checkpoint, whole or not at all. It holds none of the training sentences."""
         parameters = {name: value for name, value in self.get_params().items() if name != "device"}
-        parameters["descriptions"] = None  # they may quote the texts
-        if self.model_options and "descriptions" in self.model_options:
-            parameters["model_options"] = {**self.model_options, "descriptions": None}
+        options = parameters["model_options"] = self.model_options and dict(self.model_options)
+        given = (options or {}).get("descriptions", self.descriptions)
+        if not isinstance(given, str | Path | list | None):  # all but a file, or names alone
+            (options or {}).pop("descriptions", None)
+            parameters["descriptions"] = NOT_SAVED
+        elif options and "descriptions" in options:
+            parameters["descriptions"] = None  # the option overrules it
         save_fitted(self._fitted, Path(folder).expanduser(), parameters)
 
     def __sklearn_tags__(self) -> Any:

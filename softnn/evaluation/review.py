@@ -14,7 +14,7 @@ from softnn.models.answers import Reading
 from softnn.models.dense.evidence import document_vectors
 from softnn.models.fitted import Fitted
 from softnn.models.two_stage import TwoStageModel
-from softnn.text.copies import copy_groups, text_prints
+from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 
 _MOST_CANDIDATES = 10_000
@@ -89,8 +89,10 @@ def suspects(fitted: Fitted, corpus: Corpus, targets: Targets | None) -> pd.Data
     """Labelled texts to which a model that had not seen them surely gave another topic."""
     if targets is None or fitted.held_out is None:
         return pd.DataFrame({"row": np.zeros(0, int), "suggestion": [], "confidence": []})
-    rows = pd.DataFrame({"print": text_prints(corpus), "row": np.arange(len(corpus))})
-    judged = rows[targets.labelled].merge(fitted.held_out.drop_duplicates("print"))
+    rows = pd.DataFrame({"print": fitted.seen.fingerprints(corpus), "row": np.arange(len(corpus))})
+    # Texts that differ only in private words share a print. It names none, if their answers differ.
+    answers = fitted.held_out.drop_duplicates(["print", "suggestion"])
+    judged = rows[targets.labelled].merge(answers.drop_duplicates("print", keep=False))
     true = targets.over(fitted.classes).shares
     places = {label_key(name): place for place, name in enumerate(fitted.classes)}
     differs = true[judged["row"], [places[label_key(n)] for n in judged["suggestion"]]] == 0

@@ -15,7 +15,8 @@ from softnn.core.errors import CheckpointError, InputError
 from softnn.data.dataset import Columns
 from softnn.models.state import State
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+NOT_SAVED = "<not saved>"  # in place of an option that may quote the texts
 RUN_SUBFOLDER, ENCODER = "model", "encoder"
 _MANIFEST, _WEIGHTS = "model.json", "weights.safetensors"
 
@@ -78,10 +79,14 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             f"The checkpoint in {folder} has format {manifest['format_version']}, and this softnn "
             f"reads up to {FORMAT_VERSION}. Upgrade softnn."
         )
+    parts = manifest["parts"]
     if manifest["format_version"] == 1:
-        parts = manifest["parts"]
         parts["thresholds"] = {"presence": parts["confidence"].pop("presence")}
         parts["about"]["no_topic"], parts["model"]["context_losses"] = [], []
+    if manifest["format_version"] <= 2 and parts["about"]["model"] == "descriptions":
+        parameters = parts["about"]["parameters"]  # whether it had any was not recorded
+        parameters["descriptions"] = NOT_SAVED
+        (parameters["model_options"] or {}).pop("descriptions", None)
     return manifest
 
 

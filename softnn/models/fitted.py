@@ -19,6 +19,7 @@ from softnn.models.outcomes import label_evidence
 from softnn.models.presence import label_chances, present_topics
 from softnn.models.protocol import Model
 from softnn.models.thresholds import LEAST_CONFIDENCE, Thresholds
+from softnn.text.copies import text_prints
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 from softnn.text.seen import SeenTexts
@@ -39,8 +40,15 @@ class Fitted:
     confusion: Confusion | None = None
     columns: Columns = field(default_factory=Columns)
     subtopics: SubTopics | None = None
-    # For held-out training texts: `print`, `suggestion`, `confidence`, `right`. Not saved.
+    # For held-out training texts: `print`, `suggestion`, `confidence`, `right`.
     held_out: pd.DataFrame | None = None
+
+    def blank_held_out(self, corpus: Corpus) -> None:
+        """Know the held-out texts of `corpus` only by fingerprints that may be stored."""
+        if self.held_out is not None:
+            exact, firsts = np.unique(text_prints(corpus), return_index=True)
+            docs = firsts[pd.Index(exact).get_indexer(self.held_out["print"])]
+            self.held_out = self.held_out.assign(print=self.seen.fingerprints(corpus)[docs])
 
     @cached_property
     def is_topic(self) -> Array:

@@ -4,6 +4,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import torch
 
 from softnn.core.errors import CheckpointError
@@ -42,6 +44,10 @@ def save_fitted(fitted: Fitted, folder: Path, parameters: dict[str, Any]) -> Non
     }
     if fitted.subtopics:
         parts["subtopics"] = _subtopics_state(fitted.subtopics)
+    if fitted.held_out is not None:
+        columns = {name: column.to_numpy() for name, column in fitted.held_out.items()}
+        columns["suggestion"] = pd.Index(fitted.classes).get_indexer(columns["suggestion"])
+        parts["held_out"] = State(arrays=columns)
     write_checkpoint(folder, parts)
 
 
@@ -72,6 +78,10 @@ def load_fitted(folder: Path, device: torch.device) -> tuple[Fitted, dict[str, A
             raise ValueError("its labels do not match its weights")
         if "subtopics" in parts:
             fitted.subtopics = _subtopics(parts["subtopics"], fitted.classes)
+        if "held_out" in parts:
+            columns = parts["held_out"].arrays
+            suggestions = np.array(fitted.classes, object)[columns["suggestion"]]
+            fitted.held_out = pd.DataFrame(columns | {"suggestion": suggestions})
         return fitted, about["parameters"]
 
 

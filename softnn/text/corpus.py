@@ -57,6 +57,15 @@ class Corpus:
             found.continues,
         )
 
+    @classmethod
+    def in_language(cls, texts: "Texts", language: str) -> "Corpus":
+        """As a model of that language reads them, even if they are a Corpus in another."""
+        corpus = cls.from_texts(texts, language)
+        if corpus.language != language:
+            return cls.from_texts(corpus.texts, language)
+        is_same = getattr(corpus.language, "__dict__", {}) == getattr(language, "__dict__", {})
+        return corpus if is_same else replace(corpus, language=language)
+
     def __len__(self) -> int:
         return len(self.sentence_offsets) - 1
 
