@@ -1,5 +1,8 @@
+from itertools import compress
+
 import pytest
 
+from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
 from softnn.text.frequencies import is_common, word_frequencies
 
@@ -42,3 +45,20 @@ def test_names_and_numbers_are_not_common():
 )
 def test_a_language_without_a_code_is_taken_for_the_nearest(language, text):
     assert Corpus.from_texts([text] * 3).language == language
+
+
+@pytest.mark.parametrize(
+    "language, text, content",
+    [
+        ("es", "La cuenta de nuestro trabajo estaba aquí", "cuenta trabajo"),
+        ("fr", "Le retour de cette pièce", "retour pièce"),
+        ("pt", "O sistema de apoio dessa viagem", "sistema apoio viagem"),
+        ("ru", "Деньги только через банк", "деньги банк"),
+        ("ms", "Harga makanan tersebut", "harga makanan"),
+        ("nb", "Hvorfor kunne ikke pakken", "pakken"),
+    ],
+)
+def test_topic_words_are_no_stop_words(language, text, content):
+    corpus = Corpus.from_texts([text], language)
+    kept = ContentWords.of(corpus).word_terms >= 0
+    assert list(compress(corpus.vocabulary, kept)) == content.split()

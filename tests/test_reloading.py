@@ -1,16 +1,23 @@
 """A model that was saved and loaded is the one that was fitted."""
 
 import json
+import zlib
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
+import Stemmer
+import wordfreq
 from pandas.testing import assert_frame_equal
 from sklearn.base import clone
 
 import softnn
-from softnn import InputError
+from softnn import CheckpointError, InputError
+from softnn.models.made_with import fingerprints
+from softnn.report.tables import held_out_curve
+from softnn.text import language
+from softnn.text.corpus import Corpus
+from softnn.text.stop_words import library_stop_words
 
 RELEASED = Path(__file__).parent / "checkpoints"
 
@@ -29,7 +36,7 @@ def test_wrong_labels_are_found_after_loading(train, tmp_path):
     found = loaded.review(texts, labels)
     assert np.isin(swapped, found["row"]).sum() >= 3
     assert_frame_equal(found, model.review(texts, labels))
-    assert loaded.report(texts, labels) == model.report(texts, labels)
+    assert_frame_equal(held_out_curve(loaded.fitted_), held_out_curve(model.fitted_))
 
 
 def test_an_earlier_checkpoint_does_not_pass_all_labels_as_right(example):
@@ -59,3 +66,70 @@ def test_a_refit_never_loses_the_descriptions(train, tiny_encoder, tmp_path, as_
     for quotes_nothing in (["late", "price"], "labels.yaml"):
         loaded.set_params(descriptions=quotes_nothing)
         assert reloaded(loaded, tmp_path / "model").descriptions == quotes_nothing
+
+
+def test_another_list_of_stop_words_changes_no_answer(clusters, held_out, tmp_path, monkeypatch):
+    expected = clusters.annotate(held_out["text"])
+    clusters.save(tmp_path)
+    monkeypatch.setattr(language, "usual_stop_words", lambda _: frozenset({"parcel", "order"}))
+    loaded = softnn.load(tmp_path)
+    assert_frame_equal(loaded.annotate(held_out["text"]), expected)
+    assert_frame_equal(loaded.annotate(Corpus.from_texts(held_out["text"], "en")), expected)
+
+
+def test_another_stemmer_is_refused(clusters, tmp_path, monkeypatch):
+    clusters.save(tmp_path)
+    porter = Stemmer.Stemmer("porter")
+    monkeypatch.setattr(Stemmer, "Stemmer", lambda *_: porter)
+    with pytest.raises(CheckpointError, match="pip install pystemmer==3"):
+        softnn.load(tmp_path)
+
+
+@pytest.mark.parametrize("code, stemmer", [("es", "es"), ("pl", "zz"), ("nl", "dutch_porter")])
+def test_format_2_keeps_its_stop_words_and_stemmer(code, stemmer, rng, tmp_path):
+    """PyStemmer 3.0 had no stemmer for Polish, and 2.2 another for Dutch."""
+    words = wordfreq.top_n_list(code, 500, "small")
+    texts = [" ".join(rng.choice(words[number % 2 :: 2], 14)) for number in range(100)]
+    then = language.SavedLanguage.of(code, library_stop_words(code), stemmer)
+    model = softnn.SoftClassifier("dictionaries").fit(Corpus.from_texts(texts, then), [0, 1] * 50)
+    model.save(tmp_path)
+    manifest = json.loads((tmp_path / "model.json").read_text())
+    del manifest["parts"]["about"]["made_with"]
+    (tmp_path / "model.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    loaded = softnn.load(tmp_path)
+    assert_frame_equal(loaded.annotate(texts), model.annotate(texts))
+    assert_frame_equal(reloaded(loaded, tmp_path).annotate(texts), model.annotate(texts))
+
+
+def test_the_installed_libraries_read_words_as_released_checkpoints_expect():
+    """If this fails, narrow the version in pyproject.toml. Never change the number."""
+    codes = [
+        "ar",
+        "ca",
+        "cs",
+        "da",
+        "de",
+        "el",
+        "en",
+        "es",
+        "fa",
+        "fi",
+        "fr",
+        "hi",
+        "hu",
+        "id",
+        "it",
+        "lt",
+        "nl",
+        "no",
+        "pl",
+        "pt",
+        "ro",
+        "ru",
+        "sr",
+        "sv",
+        "ta",
+        "tr",
+    ]
+    saved = (language.SavedLanguage.of(code, library_stop_words(code), code) for code in codes)
+    assert zlib.crc32(json.dumps(list(map(fingerprints, saved))).encode()) == 2746805386

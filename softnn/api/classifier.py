@@ -252,13 +252,11 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     def save(self, folder: str | Path) -> None:
         """Write a checkpoint, whole or not at all. It holds none of the training sentences."""
         parameters = {name: value for name, value in self.get_params().items() if name != "device"}
-        options = parameters["model_options"] = self.model_options and dict(self.model_options)
-        given = (options or {}).get("descriptions", self.descriptions)
-        if not isinstance(given, str | Path | list | None):  # all but a file, or names alone
-            (options or {}).pop("descriptions", None)
-            parameters["descriptions"] = NOT_SAVED
-        elif options and "descriptions" in options:
-            parameters["descriptions"] = None  # the option overrules it
+        options = dict(self.model_options or {})
+        given = options.pop("descriptions", self.descriptions)
+        is_plain = isinstance(given, str | Path | list | None)  # a file, or names alone
+        parameters["descriptions"] = given if is_plain else NOT_SAVED
+        parameters["model_options"] = self.model_options and options
         save_fitted(self._fitted, Path(folder).expanduser(), parameters)
 
     def __sklearn_tags__(self) -> Any:

@@ -14,6 +14,7 @@ from softnn.models.checkpoint import read_checkpoint, reporting_damage, write_ch
 from softnn.models.confidence import Confidence
 from softnn.models.familiarity import Familiarity
 from softnn.models.fitted import Fitted
+from softnn.models.made_with import checked_language, earlier_language, made_with
 from softnn.models.mix import Confusion
 from softnn.models.registry import model_class, model_names
 from softnn.models.state import State
@@ -36,6 +37,7 @@ def save_fitted(fitted: Fitted, folder: Path, parameters: dict[str, Any]) -> Non
         "columns": asdict(fitted.columns),
         "no_topic": fitted.no_topic,
         "parameters": parameters,
+        "made_with": made_with(fitted.language),
     }
     parts = {
         "about": State(about, {"prior": fitted.prior, "seen": fitted.seen.prints}),
@@ -62,17 +64,26 @@ def load_fitted(folder: Path, device: torch.device) -> tuple[Fitted, dict[str, A
                 "not have. Upgrade softnn; or if the model is your own, give --config-dir, or "
                 "register it first."
             )
+        built = {
+            name: kind.from_state(parts[name]) for name, kind in _PARTS.items() if name in parts
+        }
+        if "made_with" in about:
+            language = checked_language(about["language"], about["made_with"], folder)
+        else:
+            words = built["confidence"].word_rates.words
+            terms = built["familiarity"].terms if "familiarity" in built else words[:0]
+            language = earlier_language(about["language"], words, terms)
+        if about["model"] == "dictionaries":  # it stems its entries as it is built
+            parts["model"].values["language"] = language
         fitted = Fitted(
             about["model"],
             model_class(about["model"]).from_state(parts["model"], device),
-            about["language"],
+            language,
             arrays["prior"],
             seen=SeenTexts(arrays["seen"]),
             no_topic=about["no_topic"],
             columns=Columns(**about["columns"]),
-            **{
-                name: kind.from_state(parts[name]) for name, kind in _PARTS.items() if name in parts
-            },
+            **built,
         )
         if len(fitted.classes) != len(fitted.prior):
             raise ValueError("its labels do not match its weights")

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, normalise_rows, offsets_of, owners, take_rows
 from softnn.core.errors import InputError
-from softnn.text.language import resolve_language
+from softnn.text.language import SavedLanguage, resolve_language
 from softnn.text.tokenise import tokenise
 
 Found = TypeVar("Found")
@@ -63,8 +63,10 @@ class Corpus:
         corpus = cls.from_texts(texts, language)
         if corpus.language != language:
             return cls.from_texts(corpus.texts, language)
-        is_same = getattr(corpus.language, "__dict__", {}) == getattr(language, "__dict__", {})
-        return corpus if is_same else replace(corpus, language=language)
+        is_saved = SavedLanguage in (type(language), type(corpus.language))
+        if is_saved and corpus.language is not language:
+            return replace(corpus, language=language)
+        return corpus
 
     def __len__(self) -> int:
         return len(self.sentence_offsets) - 1

@@ -2,22 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
+from typing import Self
 
 from softnn.core.errors import InputError
-from softnn.core.extras import load_library
+from softnn.text.stop_words import usual_stop_words
 
 NO_LANGUAGE = "zz"  # for tokens that are no words
 _NO_WORDS = "zxx"  # as the detector says it
 
-# What the apostrophe leaves of "don't" and "we've", and filler that scikit-learn does not list.
-_ENGLISH_FILLER = (
-    "aren couldn d didn doesn don hadn hasn haven isn ll m mustn s shouldn t ve wasn weren won "
-    "wouldn did does doing having just like really said say says going got"
-)
-# scikit-learn lists these, but they name what many texts are about.
-_ENGLISH_CONTENT = "amount bill call computer fire interest system"
 _ORDINALS_END_IN_A_DOT = frozenset({"cs", "da", "de", "et", "fi", "hr", "hu", "no", "sk", "sl"})
+
+
+class SavedLanguage(str):
+    """A language's code, with the stop words and the stemmer that a checkpoint was made with."""
+
+    stops: frozenset[str]
+    stemmer: str
+
+    @classmethod
+    def of(cls, code: str, stops: frozenset[str], stemmer: str) -> Self:
+        language = cls(code)
+        language.stops, language.stemmer = stops, stemmer
+        return language
 
 
 def check_language(language: str) -> None:
@@ -33,7 +40,7 @@ def resolve_language(language: str, texts: Sequence[str]) -> str:
     """Check a language code, or for `auto` detect it from a sample spread over the texts."""
     check_language(language)
     if language != "auto":
-        return language.lower()
+        return language if language.islower() else language.lower()
     filled = [text for text in texts if text.strip()]
     sample = [text[:300].lower() for text in filled[:: len(filled) // 200 + 1]]
     # Ten texts to a vote: short ones alone are often misjudged.
@@ -61,19 +68,13 @@ def is_abbreviation(word: str, language: str) -> bool:
     return len(sentencex.segment(language, f"So {word}. Xeno so")) == 1
 
 
-@cache
 def stop_words(language: str) -> frozenset[str]:
-    if language == "en":  # stopwordsiso's English list also drops "problem", "order" and "net"
-        listed = load_library("sklearn.feature_extraction.text").ENGLISH_STOP_WORDS
-        listed |= set(_ENGLISH_FILLER.split())
-        return frozenset(listed - set(_ENGLISH_CONTENT.split()))
-    import stopwordsiso
-
-    return frozenset(stopwordsiso.stopwords(language))
+    return language.stops if isinstance(language, SavedLanguage) else usual_stop_words(language)
 
 
 def stems(words: list[str], language: str) -> list[str]:
     """Snowball stems, or the words themselves in a language that has no stemmer."""
+    language = getattr(language, "stemmer", language)
     if language == NO_LANGUAGE:
         return words
     import Stemmer
