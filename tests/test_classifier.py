@@ -196,7 +196,8 @@ def test_tiny_classes_and_unlabelled_rows(train):
     ],
 )
 def test_other_scripts(first, second, query):
-    model = SoftClassifier("linear").fit([first, second], ["late", "bill"])
+    texts = [first, second, first[3:], second[3:]]  # Thai has no list of common words to keep
+    model = SoftClassifier("linear").fit(texts, ["late", "bill"] * 2)
     assert model.annotate([query])["predicted"][0] == "late"
 
 

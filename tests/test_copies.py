@@ -119,7 +119,7 @@ def test_what_is_stored_does_not_depend_on_a_secret(train, secret, guess):
 
 def test_another_word_list_changes_no_fingerprint(train, monkeypatch):
     seen = SeenTexts.of(corpus_of(train["text"]))
-    monkeypatch.setattr("softnn.text.seen.is_common", None)
+    monkeypatch.setattr("softnn.text.private.is_common", None)
     assert SeenTexts(seen.prints).find(corpus_of(train["text"])).all()
 
 

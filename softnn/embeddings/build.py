@@ -20,6 +20,7 @@ from softnn.embeddings.pretrained import ENGLISH, MULTILINGUAL, SentenceEncoder,
 from softnn.embeddings.vectors import WordEncoder, WordVectors, cached
 from softnn.embeddings.wordnet import wordnet_relations
 from softnn.text.corpus import Corpus
+from softnn.text.private import without_private
 
 if TYPE_CHECKING:
     import torch
@@ -69,6 +70,7 @@ def encoder_for(
     if isinstance(options, kinds.PretrainedOptions):
         usual = ENGLISH if corpus.language == "en" else MULTILINGUAL
         return named_encoder(str(options.name or usual), device, options.prompt)
+    corpus = without_private(corpus)
     if not isinstance(options, kinds.CorpusOptions):
         return WordEncoder.of(word_vectors(options), corpus)
     if options.method == "lsa":

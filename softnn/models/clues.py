@@ -8,6 +8,7 @@ from scipy.special import logit
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
 from softnn.text.corpus import Corpus
+from softnn.text.private import BLANK, without_private
 from softnn.text.tfidf import document_counts
 
 SUPPORT = 1  # the clue that says how sure the top topic's own sentences are
@@ -22,8 +23,9 @@ class WordRates(NamedTuple):
 
     @classmethod
     def of(cls, corpus: Corpus) -> "WordRates":
+        corpus = without_private(corpus)
         rates = document_counts(corpus.counts()) / max(corpus.has_text.sum(), 1)
-        common = np.flatnonzero(rates >= _RARE)
+        common = np.flatnonzero((rates >= _RARE) & (corpus.word_hashes != BLANK))
         common = common[np.argsort(corpus.word_hashes[common])]
         return cls(corpus.word_hashes[common], rates[common].astype(np.float32))
 

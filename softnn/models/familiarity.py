@@ -19,6 +19,7 @@ from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 from softnn.text.folds import assign_blocks
 from softnn.text.frequencies import word_frequencies
+from softnn.text.private import without_private
 from softnn.text.tfidf import with_values
 
 _FOLDS = 5
@@ -43,16 +44,18 @@ class Familiarity:
         """Also returns the score of each text, judged by the others; NaN if it has no shares."""
         groups, content = copy_groups(corpus), ContentWords.of(corpus)
         docs = np.flatnonzero(corpus.has_text & shares.any(axis=1))
-        present = _present(content)[docs]
+        every = _present(content)[docs]
         weights = 1 / np.bincount(groups[docs])[groups[docs]]
         classes = sparse.csr_array(shares[docs] * (shares[docs] > 0.1) * weights[:, None])
-        general, used = _general_chances(content), np.unique(present.indices)
-        present, general = present[:, used], general[used]
+        present = _present(ContentWords.of(without_private(corpus)))[docs]
+        used = np.unique(present.indices)
+        present, general = present[:, used], _general_chances(content)[used]
 
         def learn(rows: Array) -> "Familiarity":
             counts, mass = weights[rows] @ present[rows], (present[rows].T @ classes[rows]).tocsr()
-            total = counts.sum() + 1
-            new = np.count_nonzero((counts > 0) & (counts <= 1)) / total + 0.1
+            all_counts = weights[rows] @ every[rows]  # private words tell how often one is new
+            total = all_counts.sum() + 1
+            new = np.count_nonzero((all_counts > 0) & (all_counts <= 1)) / total + 0.1
             chances = max(1.1 - new, 0.1) * (counts - 0.5).clip(min=0) / total + new * general
             lifts = (mass.data - 0.3).clip(min=0) / mass.sum(axis=0)[mass.indices]
             lifts *= _TOPIC_PART / (1 - _TOPIC_PART) / np.repeat(chances, np.diff(mass.indptr))
@@ -67,8 +70,8 @@ class Familiarity:
         folds = assign_blocks(shares[docs].argmax(axis=1), groups[docs], _FOLDS)
         scores = np.full(len(corpus), np.nan)
         for fold in np.unique(folds):
-            held = present[folds == fold]
-            scores[docs[folds == fold]] = learn(folds != fold)._score(held, held.sum(axis=1))
+            held = folds == fold
+            scores[docs[held]] = learn(~held)._score(present[held], every[held].sum(axis=1))
         return learn(folds >= 0), scores
 
     @cached_property

@@ -15,6 +15,7 @@ from softnn.data.labels import as_targets
 from softnn.text.content import ContentWords
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus, Texts, check_same_length
+from softnn.text.private import without_private
 from softnn.topics.methods import fit_topics, fold_in
 from softnn.topics.options import check_topic_options
 from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts
@@ -90,10 +91,10 @@ def find_subtopics(
 ) -> SubTopics:
     """`sentence_weights` (n_sentences, n_classes) says how far each sentence is in each class."""
     rngs = np.random.default_rng(seed).spawn(len(classes) + 1)
-    groups, content = copy_groups(corpus), ContentWords.of(corpus)
+    groups, content = copy_groups(corpus), ContentWords.of(without_private(corpus))
     search = _Search(
         content,
-        content.counts(corpus.token_offsets),
+        content.counts(content.corpus.token_offsets),
         sparse.csc_array(sentence_weights, dtype=np.float32),
         groups,
         _passages(content, groups, rngs[-1]),

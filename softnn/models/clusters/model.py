@@ -20,6 +20,7 @@ from softnn.text.content import ContentWords
 from softnn.text.copies import copy_groups, sentence_prints
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
+from softnn.text.private import without_private
 from softnn.text.tfidf import document_counts, inverse_frequency, tfidf, with_values
 from softnn.topics.subtopics import topic_names
 from softnn.topics.wording import N_WORDS
@@ -44,8 +45,8 @@ class ClusterModel:
         announce("Finding topics")
         rng, asked = np.random.default_rng(self.settings.seed), self.options.n_topics
         corpus = _sample(corpus, MOST_AUTOMATIC if isinstance(asked, str) else asked, rng)
-        content = ContentWords.of(corpus)
-        doc_counts = document_counts(content.counts(corpus.doc_token_offsets))
+        content = ContentWords.of(without_private(corpus))
+        doc_counts = document_counts(content.counts(content.corpus.doc_token_offsets))
         kept = doc_counts >= _LEAST_DOCS
         kept = kept if kept.sum() >= 5 * N_WORDS else doc_counts > 0
         self.term_hashes = content.term_hashes[kept]
@@ -75,7 +76,7 @@ class ClusterModel:
         order = np.argsort(-prior, kind="stable")
         self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness)
 
-        spelt = content.spellings(corpus.tokens)[kept]
+        spelt = content.spellings(content.corpus.tokens)[kept]
         self.words = [
             [corpus.vocabulary[w] for w in spelt[terms]] for terms in self._typical_terms()
         ]

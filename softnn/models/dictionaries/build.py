@@ -16,6 +16,7 @@ from softnn.models.options import DictionaryOptions
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 from softnn.text.phrases import LONGEST_PHRASE, Phrases, Vocabulary
+from softnn.text.private import without_private
 from softnn.text.tfidf import document_counts, inverse_frequency, tfidf, with_values
 from softnn.topics.keywords import marks
 
@@ -34,8 +35,8 @@ class Keywords:
     @classmethod
     def of(cls, corpus: Corpus, options: DictionaryOptions) -> Self:
         """The terms with the highest tf-idf over the corpus, among stems and collocations."""
-        phrases, groups = Phrases.of(corpus), copy_groups(corpus)
-        least = max(3, len(corpus) // 1000)
+        groups, corpus = copy_groups(corpus), without_private(corpus)
+        phrases, least = Phrases.of(corpus), max(3, len(corpus) // 1000)
         starts = {n: phrases.collocations(n, least) for n in range(2, LONGEST_PHRASE)}
         starts[1] = phrases.candidates(1)
         if options.nouns_only:

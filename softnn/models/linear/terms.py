@@ -13,6 +13,7 @@ from softnn.core.lookup import shared_index
 from softnn.core.threads import map_threads
 from softnn.text.corpus import Corpus, count_matrix
 from softnn.text.language import stems
+from softnn.text.private import BLANK, without_private
 from softnn.text.words import hash_pieces, hash_words, stem_hashes
 
 _TOKENS_AT_A_TIME = 200_000
@@ -46,14 +47,17 @@ class Lexicon:
     @classmethod
     def learn(cls, corpus: Corpus, most_terms: int) -> "Lexicon":
         """Keep up to `most_terms` of each kind, those in the most documents first."""
+        corpus = without_private(corpus)
         offsets = corpus.doc_token_offsets
         used = np.flatnonzero(np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)))
+        used = used[corpus.word_hashes[used] != BLANK]
         used = used[np.argsort(corpus.word_hashes[used])]
         words = [corpus.vocabulary[word] for word in used.tolist()]
         stemmed = np.zeros(len(corpus.vocabulary), np.uint64)
         stemmed[used] = stem_hashes(words, corpus.language)
         kept_stems = _commonest(stemmed[corpus.tokens], offsets, 1, most_terms)
         word_stems = _find(pd.Index(kept_stems), stemmed)
+        word_stems[stemmed == 0] = -1  # the blank joins no pair
 
         keys = _pair_keys(corpus.tokens, corpus.token_offsets, word_stems, len(kept_stems))
         pairs = _commonest(keys, offsets, 2, most_terms)

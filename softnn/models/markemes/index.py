@@ -1,6 +1,6 @@
 """The index of textual markedness (InTeM), and the choice of markemes by it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -81,6 +81,14 @@ class Markedness:
         )
         by_length = np.bincount(sizes, counts.sum(axis=0)) if lengths == "global" else None
         return cls(content, words, counts, markedness(counts, sizes, by_length))
+
+    def among(self, blanked: Corpus) -> Self:
+        """Only the words that are left in this copy of the corpus can be markemes."""
+        spelt = self.content.spellings(
+            blanked.tokens[blanked.tokens < len(self.content.word_terms)]
+        )
+        index = with_values(self.index, self.index.data * (spelt >= 0)[self.index.indices])
+        return replace(self, words=np.array(blanked.vocabulary, object)[spelt], index=index)
 
     def choose(self, shares: Array | None, options: MarkemeOptions) -> Array:
         """The terms that pass both filters, the best first. `shares` has zeros for no label.

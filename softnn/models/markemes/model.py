@@ -21,6 +21,7 @@ from softnn.models.state import State
 from softnn.models.trials import cross_trials, usable_labels
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
+from softnn.text.private import without_private
 from softnn.text.tfidf import tfidf, with_values
 from softnn.topics.subtopics import topic_names
 from softnn.topics.wording import N_WORDS
@@ -50,7 +51,7 @@ class MarkemeModel:
 
     def fit(self, corpus: Corpus, targets: Targets | None) -> list[Trial]:
         announce("Finding markemes")
-        marked = Markedness.of(corpus, self.options.lengths)
+        marked = Markedness.of(corpus, self.options.lengths).among(without_private(corpus))
         targets = None if targets is None else usable_labels(corpus, targets)
         chosen = marked.choose(targets.shares if targets else None, self.options)
         if len(chosen) < 2:

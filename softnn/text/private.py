@@ -1,0 +1,85 @@
+"""What no model may keep: numbers, addresses, and words of one text that are not common."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from softnn.core.arrays import Array, owners
+from softnn.text.characters import encode
+from softnn.text.copies import copy_groups
+from softnn.text.corpus import Corpus, once_for_a_corpus
+from softnn.text.frequencies import is_common
+from softnn.text.language import NO_LANGUAGE
+from softnn.text.tfidf import document_counts
+from softnn.text.words import find_words
+
+BLANK = np.uint64(1)  # in place of a word's hash
+# Copies count as one text. But many people give the same short answer, or fill in the same form.
+_SHORT_ANSWER = 3  # words
+_MANY_COPIES = 10
+_SIGNS = "@", "\uff20", "%40", "://", "www."
+# Chinese and Thai have no spaces to end an address.
+_PART = r"[^\s\u0e00-\u0eff\u3000-\u9fff]"
+_ADDRESS = re.compile(rf"(?<!{_PART})(?={_PART}*(?:{'|'.join(map(re.escape, _SIGNS))})){_PART}+")
+_DIGIT = re.compile(r"\d")
+
+
+@once_for_a_corpus
+def without_private(corpus: Corpus) -> Corpus:
+    """With a blank for each such token. Models choose their terms from this."""
+    if corpus.language == NO_LANGUAGE and not corpus.texts:
+        return corpus
+    return blanked(
+        corpus, _storable(blanked(corpus, np.ones(len(corpus.vocabulary), bool)), corpus)
+    )
+
+
+def blanked(corpus: Corpus, is_kept: Array) -> Corpus:
+    """With a blank for each address, and for each word not kept. The sentences stay the same."""
+    blank = len(corpus.vocabulary)
+    tokens = np.where(is_kept, np.arange(blank), blank).astype(np.int32)[corpus.tokens]
+    stays = np.ones(len(tokens) + 1, bool)
+    for first, stop in _addresses(corpus):
+        tokens[first:stop], stays[first + 1 : stop] = blank, False
+    stays[corpus.token_offsets] = True
+    return replace(
+        corpus,
+        vocabulary=[*corpus.vocabulary, "_"],
+        word_hashes=np.append(corpus.word_hashes, BLANK),
+        tokens=tokens[stays[:-1]],
+        token_offsets=corpus.token_offsets
+        - np.searchsorted(np.flatnonzero(~stays), corpus.token_offsets),
+    )
+
+
+def _addresses(corpus: Corpus) -> Iterator[Array]:
+    """Their runs of tokens. The words alone would not do: all of jane.smith@mail.com are common."""
+    texts, offsets = corpus.texts, corpus.doc_token_offsets
+    for doc in {doc for sign in _SIGNS for doc, text in enumerate(texts) if sign in text}:
+        starts, _ = find_words(*encode(texts[doc] + " ")[:2])
+        for found in _ADDRESS.finditer(texts[doc]):
+            yield offsets[doc] + np.searchsorted(starts, found.span())
+
+
+def _storable(plain: Corpus, corpus: Corpus) -> Array:
+    """For each word of `corpus`, by where it stands in `plain`, which has no addresses."""
+    counts = plain.counts()
+    n_texts, n_words = document_counts(counts), counts.shape[1]
+    is_short = np.diff(corpus.doc_token_offsets) <= _SHORT_ANSWER
+    groups = np.where(is_short, -1 - np.arange(len(corpus)), copy_groups(corpus))
+    kept = in_several(counts.indices, groups[owners(counts.indptr)], n_words)
+    kept |= n_texts >= _MANY_COPIES
+    kept &= np.array([not _DIGIT.search(word) for word in plain.vocabulary], bool)
+    rest = np.flatnonzero(~kept & (n_texts > 0)).tolist()  # "mp3" and "2nd" are common words
+    kept[rest] = is_common([plain.vocabulary[word] for word in rest], corpus.language)
+    return kept[:-1]
+
+
+def in_several(ids: Array, groups: Array, n_ids: int) -> Array:
+    """True for each id that stands in more than one group."""
+    one_group, found = np.zeros(n_ids, groups.dtype), np.zeros(n_ids, bool)
+    one_group[ids] = groups
+    found[ids[one_group[ids] != groups]] = True
+    return found
