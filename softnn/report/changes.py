@@ -7,17 +7,18 @@ import numpy as np
 from softnn.core.arrays import Array
 from softnn.evaluation.story import Story
 from softnn.evaluation.trends import LEAST_TEXTS
-from softnn.report.privacy import masked, without_addresses
+from softnn.report.privacy import masked
+from softnn.report.wording import Wording
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 
 _MOST_CHANGES = 12  # of topics, and as many of sub-topics
 
 
-def series_name(story: Story, series: int) -> str:
-    place, subtopic = story.series[series]
-    inner = f" › {without_addresses(subtopic, story.reading.corpus)}" if subtopic else ""
-    return f"{story.fitted.classes[place]}{inner}"
+def series_name(wording: Wording, series: int) -> str:
+    classes, (place, subtopic) = wording.story.fitted.classes, wording.story.series[series]
+    inner = f" › {wording.subtopics[series - len(classes)][0]}" if subtopic else ""
+    return f"{classes[place]}{inner}"
 
 
 def period_names(story: Story) -> list[str]:
@@ -50,13 +51,15 @@ def _spread(story: Story, docs: Array) -> list[Any]:
 
 
 def _opening(quotable: Corpus | None, doc: int) -> str:
-    return masked(quotable.texts[doc][:600]) if quotable else ""
+    return quotable.texts[doc][:600] if quotable else ""
 
 
-def change_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
+def change_views(
+    story: Story, quotable: Corpus | None, wording: Wording | None = None
+) -> list[dict[str, Any]]:
     if story.trends is None:
         return []
-    groups, views = copy_groups(story.reading.corpus), []
+    groups, views, wording = copy_groups(story.reading.corpus), [], wording or Wording(story)
     shown = str if story.trends.periods.is_time else masked
     for is_subtopic in (False, True):
         alike = [
@@ -75,7 +78,7 @@ def change_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
                 }
             views.append(
                 {
-                    "name": series_name(story, change.series),
+                    "name": series_name(wording, change.series),
                     "is_subtopic": is_subtopic,
                     "between": [shown(pair.earlier), shown(pair.later)],
                     "shares": list(map(float, change.shares)),
@@ -106,12 +109,14 @@ def letter_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
     return views
 
 
-def news_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
+def news_views(
+    story: Story, quotable: Corpus | None, wording: Wording | None = None
+) -> list[dict[str, Any]]:
+    wording = wording or Wording(story)
     return [
         {
-            "phrases": [
-                without_addresses(phrase, story.reading.corpus) for phrase in theme.phrases
-            ],
+            "phrases": phrases,
+            "first_word": phrases[0] if phrases[0] == theme.phrases[0] else None,
             "between": [theme.earlier, theme.later],
             "shares": list(map(float, theme.rates)),
             "texts": len(theme.docs),
@@ -120,4 +125,5 @@ def news_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
             "sentences": quotable.sentence_texts(theme.sentences) if quotable else [],
         }
         for theme in sorted(story.news, key=lambda theme: -len(theme.docs))[:_MOST_CHANGES]
+        if (phrases := wording.keywords(theme.phrases))
     ]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from softnn.data.labels import label_of, share_columns
-from softnn.report.privacy import masked
+from softnn.report.privacy import spelt_out
 from softnn.report.rendering import render
 from softnn.text.corpus import Corpus
 
@@ -36,7 +36,10 @@ def document_list(story: "Story", quotable: Corpus, ranks: dict[Any, int]) -> Do
     for doc in docs.tolist():
         every = np.arange(*quotable.sentence_offsets[doc : doc + 2])
         shown = every[: max(1, np.count_nonzero(quotable.spans[every, 1] <= LONGEST_SHOWN))]
-        texts = [masked(text)[:LONGEST_SHOWN] for text in quotable.sentence_texts(shown)]
+        texts = [
+            " ".join(spelt_out(text).split())[:LONGEST_SHOWN]
+            for text in quotable.sentence_texts(shown)
+        ]
         size += (
             sum(
                 len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&'")) + 9

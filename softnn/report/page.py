@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from softnn.report import tables
-from softnn.report.privacy import blanked
+from softnn.report.privacy import blanked, masked
 from softnn.report.rendering import render
 from softnn.report.results import Results
 
 if TYPE_CHECKING:
     from softnn.evaluation.story import Story
+    from softnn.report.wording import Wording
     from softnn.text.corpus import Corpus
 
 _MOST_PANELS, _MOST_SERIES, _MOST_PERIODS, _MOST_SUSPECTS = 9, 150, 36, 15
@@ -20,7 +21,7 @@ _MOST_PANELS, _MOST_SERIES, _MOST_PERIODS, _MOST_SUSPECTS = 9, 150, 36, 15
 
 def run_page(results: Results, texts: str = "all") -> str:
     """`texts` is how much of the user's text the page carries: none, examples or all."""
-    parts = _story_parts(results, results.story, texts) if results.story else {}
+    parts = _story_parts(results, results.story, texts) if results.story else {"wording": masked}
     return render("run.html", title=results.title, results=results, tables=tables, **parts)
 
 
@@ -34,10 +35,12 @@ def _story_parts(results: Results, story: "Story", texts: str) -> dict[str, Any]
     from softnn.report import appendix, changes, plots
     from softnn.report.documents import LONGEST_SHOWN, document_list
     from softnn.report.topics import topic_pairs, topic_views
+    from softnn.report.wording import Wording
 
     corpus, checks = story.reading.corpus, results.assessment.checks
     quotable = None if texts == "none" else replace(corpus, texts=list(map(blanked, corpus.texts)))
-    topics = topic_views(story, quotable)
+    wording = Wording(story, only_common=texts == "none")
+    topics = topic_views(story, quotable, wording)
     ranks = {topic["topic"]: rank for rank, topic in enumerate(topics)}
     curve, wrong = (
         tables.held_out_curve(story.fitted),
@@ -45,13 +48,14 @@ def _story_parts(results: Results, story: "Story", texts: str) -> dict[str, Any]
     )
     return {
         "story": story,
+        "wording": wording,
         "topics": topics,
         "pairs": topic_pairs(story.answers["topics"]),
-        "trends": _trends(story, topics) if story.trends else None,
-        "changes": changes.change_views(story, quotable),
+        "trends": _trends(story, topics, wording) if story.trends else None,
+        "changes": changes.change_views(story, quotable, wording),
         "thin": changes.thin_periods(story),
         "letters": changes.letter_views(story, quotable),
-        "news": changes.news_views(story, quotable),
+        "news": changes.news_views(story, quotable, wording),
         "documents": document_list(story, quotable, ranks) if quotable and texts == "all" else None,
         "longest_shown": LONGEST_SHOWN,
         "curve": None
@@ -65,7 +69,7 @@ def _story_parts(results: Results, story: "Story", texts: str) -> dict[str, Any]
     }
 
 
-def _trends(story: "Story", topics: list[dict[str, Any]]) -> dict[str, Any]:
+def _trends(story: "Story", topics: list[dict[str, Any]], wording: "Wording") -> dict[str, Any]:
     from softnn.evaluation.trends import LEAST_TEXTS
     from softnn.report import changes, plots
 
@@ -93,7 +97,7 @@ def _trends(story: "Story", topics: list[dict[str, Any]]) -> dict[str, Any]:
     latest = slice(-_MOST_PERIODS, None)
 
     def rows(series: Any) -> list[tuple[str, Any]]:
-        return [(changes.series_name(story, one), trends.shares[latest, one]) for one in series]
+        return [(changes.series_name(wording, one), trends.shares[latest, one]) for one in series]
 
     return {
         "periods": trends.periods,

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.spatial import ConvexHull, QhullError
@@ -31,7 +32,7 @@ def _axes(x: str = "", y: str = "", size: tuple[float, float] = (3.6, 3.0)) -> A
 def _image(axes: Any) -> str:
     buffer = io.BytesIO()
     axes.figure.savefig(buffer, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return Markup("data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode())
 
 
 def _square(x: str, y: str) -> Any:

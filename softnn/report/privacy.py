@@ -1,46 +1,85 @@
-"""Masking what could identify a person in the texts that a report quotes."""
+"""Masking what could identify a person: addresses, long numbers, and all of a link but its site."""
 
-import re
-from collections import Counter
+import regex
 
-import numpy as np
-
-from softnn.text.corpus import Corpus, once_for_a_corpus
-
-_E_MAIL = re.compile(r"(?<![\w.+'%-])[\w.+'%-]+@[\w-]+(?:\.[\w-]+)+")
-_LONG_NUMBER = re.compile(
-    r"[+(]{0,2}\d(?:[ \xa0\u202f()./\u2010-\u2013-]{0,3}\d){5,}"
-)  # phones, cards
+# Chinese, Thai and others put no space around an address, so it ends where the script changes.
+_UNSPACED = r"[\p{Han}\p{Hira}\p{Kana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[\w--{_UNSPACED}]"
+_AT = regex.compile(r"@|%(?:25)?40|&#0?64;")
+_E_MAIL = regex.compile(
+    rf"(?V1)(?:(?<![{_LETTER}.+'%\-])[{_LETTER}.+'%\-]+|{_UNSPACED}{{1,8}})(?:{_AT.pattern})"
+    rf"(?:(?:[{_LETTER}\-]++|{_UNSPACED}{{1,20}})(?:\.|%2[Ee]))"
+    rf"(?:[{_LETTER}\-]++(?:(?:\.|%2[Ee])[{_LETTER}\-]++)*|{_UNSPACED}{{2,3}})"
+)
+_LINK = regex.compile(
+    r"(?V1)(?:(?:://|www\.)[!-~--/?#]{1,256}+/\K|[?#&](?=[\w.%\[\]\-]{1,60}=))"
+    r"[!-~--\"<>]*[\w=/&&!-~]"
+)
+_LONG_NUMBER = regex.compile(r"[+(]{0,2}\d(?:(?:\s++|[()./_-]){0,3}\d){5,}")  # phones, cards
+_DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
+_AMOUNT = r"(?:\d{1,3}(?:[,.\ ']\d{3}){1,3}|\d{1,7})(?:[.,]\d\d?)?"
+_CURRENCY = (
+    r"(?:\p{Sc}|[円元원]|(?<!\p{L})(?i:usd|eur|gbp|chf|dollars?|euros?|pounds?|kr|zł)(?!\p{L}))"
+)
+_DATE_OR_AMOUNT = regex.compile(
+    rf"""(?x)(?=[\d\p{{Sc}}A-Z])(?:(?<!\d[./-]?)|(?<=/{_YEAR}-))(?:
+        (?:{_DAY}(?P<mark>[./-]){_MONTH}|{_MONTH}(?P<mark>[./-]){_DAY})(?P=mark){_YEAR}
+      | (?:{_DAY}/{_MONTH}|{_MONTH}/{_DAY})/\d\d | {_DAY}\.{_MONTH}\.\d\d | {_MONTH}/{_YEAR}
+      | {_YEAR}(?:(?P<mark>[./-]){_MONTH}(?:(?P=mark){_DAY})? | \ ?-\ ?{_YEAR})
+      | 20[0-3]\d(?:0[1-9]|1[0-2])[0-3]\d | \d{{1,7}}\.\d\d
+      | {_CURRENCY}\ ?{_AMOUNT}(?:-{_AMOUNT})?(?!\ \d{{3}})
+      | (?<!\d\s){_AMOUNT}\ ?{_CURRENCY}(?!\ ?\d)
+    )(?![./]?\d|-\d+(?![\d/]))"""
+)
+# Look-alikes of ASCII, one character for one.
+_PLAIN = (
+    {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+    | dict.fromkeys(map(ord, "‐‑‒–—−ーｰ"), ord("-"))
+    | dict.fromkeys(map(ord, "\xa0\xad\u200b\u2009\u202f\u2060"), ord(" "))
+)
+_LOOK_ALIKE = regex.compile(f"[{''.join(map(chr, _PLAIN))}]")
 # Private-use characters hold the places, so that the offsets of sentences stay right.
-_NAMES = {"\ue000": "[e-mail]", "\ue001": "[number]"}
-_WORD = re.compile(r"[^\W_]+")
-_BLANKED = re.compile("\ue000+|\ue001+")
+_NAMES = {"\ue000": "[e-mail]", "\ue001": "[link]", "\ue002": "[number]"}
+_BLANKED = regex.compile("|".join(f"{blank}+" for blank in _NAMES))
+
+
+def private_spans(text: str, numbers: bool = True) -> list[tuple[int, int, str]]:
+    """The start, the end and the blank of each. They do not overlap."""
+    if not text.isascii():
+        text = _LOOK_ALIKE.sub(lambda found: found[0].translate(_PLAIN), text)
+    spans: list[tuple[int, int, str]] = []
+
+    def take(pattern: regex.Pattern[str], blank: str) -> str:
+        def hide(found: regex.Match[str]) -> str:
+            if blank:
+                spans.append((found.start(), found.end(), blank))
+            return "\0" * len(found[0])
+
+        return pattern.sub(hide, text)
+
+    e_mail, link, number = _NAMES
+    if "=" in text or "://" in text or "www." in text:
+        text = take(_LINK, link)
+    if _AT.search(text):
+        text = take(_E_MAIL, e_mail)
+    if numbers and _LONG_NUMBER.search(text):
+        text = take(_DATE_OR_AMOUNT, "")
+        take(_LONG_NUMBER, number)
+    return sorted(spans)
 
 
 def blanked(text: str) -> str:
     """Of the same length. Done before a text is cut, as a cut may fall inside an address."""
-    if "@" in text:
-        text = _E_MAIL.sub(lambda found: "\ue000" * len(found[0]), text)
-    return _LONG_NUMBER.sub(lambda found: "\ue001" * len(found[0]), text)
+    parts, done = [], 0
+    for start, end, blank in private_spans(text):
+        parts += [text[done:start], blank * (end - start)]
+        done = end
+    return "".join([*parts, text[done:]])
+
+
+def spelt_out(blanked_text: str) -> str:
+    return _BLANKED.sub(lambda found: _NAMES[found[0][0]], blanked_text)
 
 
 def masked(text: object) -> str:
-    return " ".join(_BLANKED.sub(lambda found: _NAMES[found[0][0]], blanked(str(text))).split())
-
-
-@once_for_a_corpus
-def _address_words(corpus: Corpus) -> set[str]:
-    addresses = (found for text in corpus.texts if "@" in text for found in _E_MAIL.findall(text))
-    inside = Counter(
-        word for found in addresses for word in _WORD.findall(found.lower().split("@")[0])
-    )
-    counts = np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)).tolist()
-    return {
-        word for word, n in zip(corpus.vocabulary, counts, strict=True) if 0 < n < 2 * inside[word]
-    }
-
-
-def without_addresses(keywords: str, corpus: Corpus) -> str:
-    """A word that stands mostly in e-mail addresses must not come back as a keyword."""
-    private = _address_words(corpus)
-    return _WORD.sub(lambda word: "[e-mail]" if word[0] in private else word[0], keywords)
+    return spelt_out(blanked(str(text)))

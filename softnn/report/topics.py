@@ -1,15 +1,14 @@
 """The report's part on each topic, and on topics that occur together."""
 
 from collections import Counter
-from functools import partial
 from itertools import combinations
 from typing import Any
 
 import pandas as pd
 
 from softnn.evaluation.story import Story
-from softnn.report.privacy import without_addresses
 from softnn.report.rendering import COLOURS
+from softnn.report.wording import Wording
 from softnn.text.corpus import Corpus
 from softnn.topics.keywords import class_keywords
 
@@ -21,40 +20,34 @@ def colour_of(rank: int, n_topics: int) -> str:
     return COLOURS[rank if n_topics <= len(COLOURS) else 0]
 
 
-def topic_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
+def topic_views(story: Story, quotable: Corpus | None, wording: Wording) -> list[dict[str, Any]]:
     """The largest topic first. With no `quotable` texts, there are no sentences."""
     classes, subtopics, weights = (
         story.fitted.classes,
         story.fitted.subtopics,
         story.reading.by_class(),
     )
-    shown = partial(without_addresses, corpus=story.reading.corpus)
     keywords = class_keywords(story.reading.corpus, weights, classes)
     typical = keywords.typical_sentences(quotable, weights) if quotable else [[]] * len(classes)
     inner: list[list[dict[str, Any]]] = [[] for _ in classes]
     if subtopics:
-        table, sums = subtopics.table(), story.values.sum(axis=0)[len(classes) :]
-        count = 2 if 2 * len(table) <= _MOST_QUOTES else 1
+        named, sums = wording.subtopics, story.values.sum(axis=0)[len(classes) :]
+        count = 2 if 2 * len(named) <= _MOST_QUOTES else 1
         quotes = (
-            subtopics.typical_sentences(quotable, weights, count) if quotable else [[]] * len(table)
+            subtopics.typical_sentences(quotable, weights, count) if quotable else [[]] * len(named)
         )
-        for (place, name), words, size, sentences in zip(
-            story.series[len(classes) :], table["words"], sums, quotes, strict=True
+        for (place, _), (name, words), size, sentences in zip(
+            story.series[len(classes) :], named, sums, quotes, strict=True
         ):
             if size > 0:
                 inner[place].append(
-                    {
-                        "name": shown(name or ""),
-                        "words": list(map(shown, words)),
-                        "size": size,
-                        "sentences": sentences,
-                    }
+                    {"name": name, "words": words, "size": size, "sentences": sentences}
                 )
     return [
         row
         | {
             "colour": colour_of(rank, len(classes)),
-            "keywords": list(map(shown, keywords.by_class[place].words[0])),
+            "keywords": wording.keywords(keywords.by_class[place].words[0]),
             "sentences": typical[place],
             "subtopics": sorted(inner[place], key=lambda subtopic: -subtopic["size"]),
         }

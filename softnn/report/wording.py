@@ -1,0 +1,133 @@
+"""Which of the texts' words a report may show as keywords, and in the names of topics."""
+
+import pkgutil
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import regex
+
+from softnn.report.privacy import masked, private_spans
+from softnn.text.corpus import Corpus
+from softnn.text.frequencies import is_common
+from softnn.text.tokenise import normal_form
+from softnn.topics.subtopics import topic_names
+
+if TYPE_CHECKING:
+    from softnn.evaluation.story import Story
+
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+_CAPITALISES_NOUNS = ("de", "lb")
+_NAMELESS = "(unnamed)"
+
+
+class Wording:
+    """A word that stands mostly in what is masked is never shown.
+
+    With `only_common`, nor is one that is rare in the language, or may be a person's name.
+    """
+
+    def __init__(self, story: "Story", only_common: bool = False) -> None:
+        self.story, self.corpus, self.only_common = story, story.reading.corpus, only_common
+
+    def keywords(self, phrases: Iterable[str]) -> list[str]:
+        return [phrase for phrase in phrases if all(map(self._allows, _WORD.findall(phrase)))]
+
+    def _allows(self, word: str) -> bool:
+        uses, hidden = self._uses[word], self._masked_uses[word]
+        if uses < 2 * hidden:
+            return False
+        if uses and not self.only_common:
+            return True
+        # A checkpoint's word that these texts lack may have come from an address.
+        language = self.corpus.language
+        return (
+            bool(is_common([word], language)[0])
+            and word not in _personal_names(language)
+            and not (uses and word in self._capitalised)
+        )
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        return _word_counts(self.corpus)
+
+    @cached_property
+    def _masked_uses(self) -> Counter[str]:
+        parts = [
+            text[start:end]
+            for text in self.corpus.texts
+            for start, end, _ in private_spans(text, numbers=False)
+        ]
+        return _word_counts(Corpus.from_texts(parts, self.corpus.language))
+
+    @cached_property
+    def _capitalised(self) -> set[str]:
+        """The words that mostly start with a capital, as names do that no list has."""
+        if self.corpus.language in _CAPITALISES_NOUNS:
+            return set()
+        texts = (text.lower() if text.isupper() else text for text in self.corpus.texts)
+        votes: Counter[str] = Counter()
+        for word, n in Counter(word for text in texts for word in _WORD.findall(text)).items():
+            votes[normal_form(word)] += n if word[0].isupper() else -n
+        return set(+votes)
+
+    @cached_property
+    def subtopics(self) -> list[tuple[str, list[str]]]:
+        """The name and the words of each, in the order of `Story.series`."""
+        found = self.story.fitted.subtopics
+        named: list[tuple[str, list[str]]] = []
+        for topics in found.by_class if found else []:
+            words = list(map(self.keywords, topics.words))
+            named += zip(topic_names([own or [_NAMELESS] for own in words]), words, strict=True)
+        return named
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        """Those that change. Labels that become alike are numbered."""
+        fitted, changed = self.story.fitted, {}
+        labels, taken = list(map(str, fitted.classes)), Counter(map(str, fitted.classes))
+        # These models may have named their topics from the texts, by lists of lower-case words.
+        is_found = fitted.name in ("clusters", "dictionaries", "markemes") and (
+            2 * sum(", " in label and label == label.lower() for label in labels) >= len(labels)
+        )
+        for label in labels:
+            shown = ", ".join(self.keywords(label.split(", "))) if is_found else label
+            if (shown := masked(shown) or _NAMELESS) != label:
+                taken[shown] += 1
+                changed[label] = shown if taken[shown] == 1 else f"{shown} ({taken[shown]})"
+        return changed
+
+    @cached_property
+    def _any_label(self) -> re.Pattern[str]:
+        longest_first = sorted(self._labels, key=len, reverse=True)
+        return re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, longest_first))})(?!\w)")
+
+    def __call__(self, value: Any) -> str:
+        """Anything that goes on the page. A note may have labels inside it."""
+        text = str(value)
+        if self._labels:
+            text = self._any_label.sub(lambda found: self._labels[found[0]], text)
+        return masked(text)
+
+
+def _word_counts(corpus: Corpus) -> Counter[str]:
+    counts = np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)).tolist()
+    return Counter(dict(zip(corpus.vocabulary, counts, strict=True)))
+
+
+@cache
+def _personal_names(language: str) -> set[str]:
+    """Usual first names and surnames, which lists of frequencies count as common words."""
+    from faker.providers import person
+
+    wanted = "" if language in _CAPITALISES_NOUNS else ("en", language)
+    names: set[str] = set()
+    for locale in pkgutil.iter_modules(person.__path__):
+        if locale.name.startswith(wanted) and locale.name != "fr_QC":  # an alias, which warns
+            provider = import_module(f"{person.__name__}.{locale.name}").Provider(None)
+            names.update(map(normal_form, [*provider.first_names, *provider.last_names]))
+    return names
