@@ -5,18 +5,29 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.special import bdtrc
+from scipy.stats import poisson
 
 from softnn.core.arrays import Array
 from softnn.evaluation.trends import FALSE_ALARMS, LEAST_TEXTS, Comparison
 from softnn.models.familiarity import Familiarity
+from softnn.text.boilerplate import own_offsets
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 from softnn.text.phrases import Phrases, Vocabulary
 from softnn.topics.subtopics import unlike
 
 _LEAST_USES = 5  # in texts that are no copies of each other
-_LEAST_RISE = 4  # times
+LEAST_RISE = 4  # times
+_STRAYS = 0.005  # the part of other texts that may pass for a theme's by chance
 _MOST_TERMS, _MOST_THEMES, _MOST_SHOWN = 300, 4, 8
+
+
+class Baseline(NamedTuple):
+    """Earlier texts, where near-copies count as one."""
+
+    uses: Array  # (n_terms,) the texts that have each
+    n_docs: float
+    n_words: float
 
 
 class Theme(NamedTuple):
@@ -30,23 +41,28 @@ class Theme(NamedTuple):
 
 
 class News:
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, own_words: bool = False) -> None:
+        """With `own_words`, only single words are read, and none in boilerplate."""
         phrases = Phrases.of(corpus)
+        starts = {n: phrases.candidates(n) for n in ((1,) if own_words else (1, 2, 3))}
+        if own_words:
+            starts[1] = starts[1][
+                own_offsets(corpus, starts[1] + 1) > own_offsets(corpus, starts[1])
+            ]
         self.corpus, self.groups = corpus, copy_groups(corpus)
-        self.terms = Vocabulary.of(phrases, {n: phrases.candidates(n) for n in (1, 2, 3)})
+        self.terms = Vocabulary.of(phrases, starts)
         present = self.terms.presence(corpus.doc_token_offsets)
         self.weights = 1 / np.bincount(self.groups)[self.groups]
         self.kept = np.flatnonzero(self.weights @ present >= _LEAST_USES)
         self.present = present[:, self.kept].tocsc()
+        self.keys = self.terms.keys[self.kept]
         self.is_word = self.terms.term_lengths[self.kept] == 1
         self.n_words = present @ (self.terms.term_lengths == 1)
 
     def between(self, pairs: list[Comparison]) -> list[Theme]:
         found = []
         for pair in pairs:
-            before = self.weights * pair.before
-            earlier = before @ self.present, before.sum(), before @ self.n_words
-            for terms in self._themes(pair.after, *earlier, np.True_, len(pairs)):
+            for terms in self.themes(pair.after, self.in_texts(pair.before), np.True_, len(pairs)):
                 docs = self._hold(terms, pair.before, pair.after)
                 rate = float(docs[pair.before].mean())
                 found.append(
@@ -57,36 +73,50 @@ class News:
         return found
 
     def since_training(self, known: Familiarity, counted: Array) -> list[Theme]:
-        """A checkpoint has counts of single words only."""
         if min(counted.sum(), known.n_docs) < LEAST_TEXTS:
             return []
-        before = np.append(known.doc_counts, 0)[known.index.get_indexer(self.terms.keys[self.kept])]
-        earlier = before, known.n_docs, float(known.doc_counts.sum())
-        found = []
-        for terms in self._themes(counted, *earlier, self.is_word, 1):
-            docs = counted & (self.present[:, terms].sum(axis=1) >= min(1 + len(terms) // 3, 4))
-            rate = float(before[terms[0]] / known.n_docs)
+        baseline, found = self.in_training(known), []
+        for terms in self.themes(counted, baseline, self.is_word, 1):
+            docs = counted & self.holders(terms, baseline)
+            rate = float(baseline.uses[terms[0]] / known.n_docs)
             found.append(self._theme("training", "these texts", terms, docs, rate, counted))
         return found
 
-    def _themes(
+    def in_texts(self, docs: Array) -> Baseline:
+        weights = self.weights * docs
+        return Baseline(weights @ self.present, weights.sum(), weights @ self.n_words)
+
+    def in_training(self, known: Familiarity) -> Baseline:
+        """A checkpoint has counts of single words only."""
+        uses = np.append(known.doc_counts, 0)[known.index.get_indexer(self.keys)]
+        return Baseline(uses, known.n_docs, float(known.doc_counts.sum()))
+
+    def holders(self, terms: list[int], baseline: Baseline) -> Array:
+        """The texts that have more of a theme's words than chance would give them."""
+        by_chance = poisson.isf(_STRAYS, (baseline.uses[terms] + 0.5).sum() / baseline.n_docs)
+        return self.present[:, terms].sum(axis=1) > min(by_chance, len(terms) // 3)
+
+    def growth(self, weights: Array, baseline: Baseline) -> float:
+        """Longer texts hold more of every word, which is no news."""
+        return max(
+            weights.sum() / baseline.n_docs, weights @ self.n_words / max(baseline.n_words, 1)
+        )
+
+    def themes(
         self,
         after: Array,
-        before: Array,
-        n_docs: float,
-        n_words: float,
+        baseline: Baseline,
         usable: Array | np.bool_,
         n_tests: int,
+        overlap: float = 0.5,
     ) -> list[list[int]]:
-        weights = self.weights * after
-        uses = weights @ self.present
-        # Longer texts hold more of every word, which is no news.
-        growth = max(weights.sum() / n_docs, weights @ self.n_words / max(n_words, 1))
+        weights, before = self.weights * after, baseline.uses
+        uses, growth = weights @ self.present, self.growth(weights, baseline)
         whole = np.floor(uses + 1e-6).astype(int)
         chances = bdtrc(
             whole - 1, whole + np.ceil(before - 1e-6).astype(int), growth / (1 + growth)
         )
-        rose = usable & (uses >= _LEAST_USES) & (uses >= _LEAST_RISE * growth * before)
+        rose = usable & (uses >= _LEAST_USES) & (uses >= LEAST_RISE * growth * before)
         rose &= chances * len(chances) * n_tests < FALSE_ALARMS
         merit = uses * np.log((uses + 1) / (growth * before + 1))
         waiting = np.flatnonzero(rose)[np.argsort(-merit[rose], kind="stable")][:_MOST_TERMS]
@@ -95,9 +125,9 @@ class News:
         left = np.ones(len(waiting), bool)
         while left.any() and len(themes) < _MOST_THEMES:
             members = np.arange(len(waiting)) == left.argmax()
-            for _ in range(3):  # a phrase joins if most of its texts are the theme's
+            for _ in range(3):  # a phrase joins if enough of its texts are the theme's
                 docs = later @ members.astype(np.float32) >= min(2, members.sum() - 1 or 1)
-                members |= left & ((weights * docs) @ later >= 0.5 * (weights @ later))
+                members |= left & ((weights * docs) @ later >= overlap * (weights @ later))
             left &= ~members
             themes.append(waiting[members].tolist())
         return themes
@@ -106,7 +136,7 @@ class News:
         """The texts that have so many of a theme's phrases as few earlier texts had."""
         counts = self.present[:, terms].sum(axis=1)
         enough = counts >= np.arange(1, min(len(terms), 15) + 1)[:, None]
-        merit = enough[:, after].mean(axis=1) - 3 * _LEAST_RISE * enough[:, before].mean(axis=1)
+        merit = enough[:, after].mean(axis=1) - 3 * LEAST_RISE * enough[:, before].mean(axis=1)
         return enough[merit.argmax() if merit.max() > 0 else 0]
 
     def _theme(

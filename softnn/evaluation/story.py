@@ -13,21 +13,24 @@ from softnn.core.progress import announce
 from softnn.data.labels import Targets, share_columns
 from softnn.data.periods import Periods
 from softnn.evaluation.news import News, Theme
+from softnn.evaluation.novelty import NewThemes, new_themes, trained_on
 from softnn.evaluation.sampling import sample_rows
 from softnn.evaluation.totals import Tally
-from softnn.evaluation.trends import Change, comparisons, find_changes
+from softnn.evaluation.trends import Change, Comparison, comparisons, find_changes
 from softnn.metrics.shares import nearest_truth
 from softnn.models.answers import Reading
 from softnn.models.fitted import Fitted
 from softnn.text.copies import copy_groups
 
 _LARGE_GROUP = 10  # near-copies
+_UNEVEN = 0.25  # a difference between two sides, in the part of their texts whose topics are known
 
 
 class Trends(NamedTuple):
     periods: Periods
     n_rows: Array  # (n_periods,)
     n_texts: Array
+    n_new: Array  # on a new theme, and so not among those
     shares: Array  # (n_periods, n_series)
     counted_once: Array  # (n_periods, n_series) where each form letter is one text
     changes: list[Change]
@@ -43,6 +46,7 @@ class Story:
     counted: Array  # the texts that the totals rest on
     series: list[tuple[int, str | None]]  # each class, then each class with a sub-topic
     values: sparse.csr_array  # (n_docs, n_series)
+    new: NewThemes  # these texts are counted apart
     trends: Trends | None = None
     news: list[Theme] = field(default_factory=list)
     compared_with_training: bool = False
@@ -75,19 +79,25 @@ def tell(
     answers: pd.DataFrame,
     targets: Targets | None,
     periods: Periods | None,
+    tally: Tally | None = None,
 ) -> Story:
-    """A labelled text counts by its label, and any other by the model's answer."""
+    """A labelled text counts by its label, and any other by the model's answer.
+
+    `tally` is that of all the rows, where these are a sample.
+    """
     announce("Making the report")
     known, rows = known_shares(targets, fitted.classes, answers), sample_rows(len(answers))
-    tally = Tally.of(answers, known)
+    tally = tally or Tally.of(answers, known)
     reading, answers, known = reading.take(rows), answers.iloc[rows], known[rows]
     corpus, targets = reading.corpus, targets.take(rows) if targets else None
     periods = periods._replace(of_rows=periods.of_rows[rows]) if periods else None
-    counted = known.any(axis=1) | (answers["confidence"] > 0).to_numpy()
+    new = new_themes(fitted, reading, answers, known, periods)
+    tally = tally.without(answers, new.docs, known)
+    counted = known.any(axis=1) | ((answers["confidence"] > 0).to_numpy() & ~new.docs)
     guessed = answers[share_columns(answers.columns)].fillna(0).to_numpy() * counted[:, None]
     shares = np.where(known.any(axis=1, keepdims=True), known, guessed)
     series, values = _with_subtopics(fitted, reading, shares)
-    story = Story(fitted, reading, answers, targets, tally, counted, series, values)
+    story = Story(fitted, reading, answers, targets, tally, counted, series, values, new)
 
     # Off-topic texts count here: what is new often fits no topic.
     said = corpus.has_text & ~reading.no_topic
@@ -102,7 +112,7 @@ def tell(
         if story.compared_with_training and fitted.familiarity:
             story.news += news.since_training(fitted.familiarity, said)
     if periods:
-        story.trends = _trends(story, periods)
+        story.trends = _trends(story, periods, known.sum(axis=1) > 0)
     return story
 
 
@@ -128,7 +138,7 @@ def _with_subtopics(
     return series, sparse.hstack([sparse.csr_array(shares), inner], format="csr")
 
 
-def _trends(story: Story, periods: Periods) -> Trends:
+def _trends(story: Story, periods: Periods, labelled: Array) -> Trends:
     groups = copy_groups(story.reading.corpus)
     members = periods.of_rows == np.arange(len(periods.names))[:, None]
     texts = sparse.csr_array(members & story.counted, dtype=float)
@@ -137,7 +147,32 @@ def _trends(story: Story, periods: Periods) -> Trends:
         (weights @ story.values).toarray() / np.maximum(weights.sum(axis=1), 1e-9)[:, None]
         for weights in (texts, once)
     )
-    changes = find_changes(story.values, comparisons(periods, story.counted), groups)
-    return Trends(
-        periods, members.sum(axis=1), texts.sum(axis=1).astype(int), shares, counted_once, changes
-    )
+    changes = _changes(story, comparisons(periods, story.counted), labelled)
+    n_texts, n_new = (members[:, rows].sum(axis=1) for rows in (story.counted, story.new.docs))
+    return Trends(periods, members.sum(axis=1), n_texts, n_new, shares, counted_once, changes)
+
+
+def _changes(story: Story, pairs: list[Comparison], labelled: Array) -> list[Change]:
+    """The model errs on fresh texts and hardly on those it knows, which can look like a change.
+
+    So between such sides, a trend must also show with the usual errors added to the known texts.
+    """
+    corpus, confusion, k = story.reading.corpus, story.fitted.confusion, len(story.fitted.classes)
+    groups = copy_groups(corpus)
+    changes = find_changes(story.values, pairs, groups)
+    if not (confusion and changes):
+        return changes
+    known = labelled | trained_on(story.fitted, corpus)
+    uneven = [p for p in pairs if abs(known[p.before].mean() - known[p.after].mean()) > _UNEVEN]
+    if not uneven:
+        return changes
+    shares = story.values[:, :k].toarray()
+    shares[known] = shares[known] @ confusion.rates.reshape(k, -1, k).sum(axis=1)
+    blurred = sparse.hstack([sparse.csr_array(shares), story.values[:, k:]], format="csr")
+    confirmed = {(c.series, c.rose) for c in find_changes(blurred, uneven, groups) if c.is_real}
+    doubtful = {p[:2] for p in uneven}
+    return [
+        c
+        for c in changes
+        if not (c.is_real and c.comparison[:2] in doubtful) or (c.series, c.rose) in confirmed
+    ]

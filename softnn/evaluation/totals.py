@@ -1,13 +1,13 @@
 """Each topic's share of a whole corpus."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, normalise_rows
 from softnn.data.labels import share_columns
 from softnn.models.mix import Confusion, count_answers
 
@@ -22,6 +22,7 @@ class Tally:
     unlabelled: Array  # see `count_answers`
     labelled: Array  # (n_classes,) summed true shares
     answered: Array  # (n_classes,) summed shares of the rows that are `ok`
+    n_new: int | Array = 0  # texts on a new theme, which are in none of the sums
 
     @classmethod
     def of(cls, answers: pd.DataFrame, known: Array | None = None) -> Self:
@@ -40,6 +41,20 @@ class Tally:
     def __add__(self, other: Self) -> "Tally":
         return Tally(
             *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    def without(self, sample: pd.DataFrame, is_new: Array, known: Array | None = None) -> Self:
+        """With the texts on a new theme counted apart, as they are in a sample of the answers."""
+        if not is_new.any():
+            return self
+        every, new = Tally.of(sample, known), Tally.of(sample[is_new])
+        parts = new.unlabelled / np.maximum(every.unlabelled, 1e-12)
+        answered = new.answered / np.maximum(every.answered, 1e-12)
+        return replace(
+            self,
+            unlabelled=self.unlabelled * (1 - parts).clip(min=0),
+            answered=self.answered * (1 - answered).clip(min=0),
+            n_new=round(is_new.mean() * self.statuses.total()),
         )
 
     @property
@@ -68,6 +83,8 @@ class Tally:
             "share": shares,
             "low": (middle - margin).clip(0, shares),
             "high": (middle + margin).clip(shares, 1),
-            "answered": self.answered / max(self.statuses["ok"], 1),
+            "answered": normalise_rows(self.answered),
         }
-        return pd.DataFrame(table).sort_values("share", ascending=False, kind="stable")
+        found = pd.DataFrame(table).sort_values("share", ascending=False, kind="stable")
+        found.attrs["on_new_theme"] = int(self.n_new)
+        return found

@@ -31,6 +31,10 @@ class Change(NamedTuple):
     letter: int  # the group of near-copies that does most to make it, or -1
     without_letter: tuple[float, float]
 
+    @property
+    def rose(self) -> bool:
+        return bool(self.shares[1] > self.shares[0])
+
 
 def comparisons(periods: Periods, counted: Array, cumulative: bool = False) -> list[Comparison]:
     """Each period against the last one before it that has enough texts, and the two ends.
@@ -104,9 +108,8 @@ def find_changes(values: sparse.csr_array, pairs: list[Comparison], groups: Arra
 
 def _repeats(change: Change, larger: Change) -> bool:
     """One step shows between the ends too, and is told once."""
-    rises = [one.shares[1] > one.shares[0] for one in (change, larger)]
     has_ends = change.comparison.is_of_ends or larger.comparison.is_of_ends
-    return change.series == larger.series and rises[0] == rises[1] and has_ends
+    return change.series == larger.series and change.rose == larger.rose and has_ends
 
 
 def _without_each(column: Array, side: Array, groups: Array) -> Array:

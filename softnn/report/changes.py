@@ -121,6 +121,7 @@ def news_views(
             "shares": list(map(float, theme.rates)),
             "texts": len(theme.docs),
             "distinct_texts": theme.n_distinct,
+            "counted_apart": int(story.new.docs[theme.docs].sum()),
             "topics": _spread(story, theme.docs),
             "sentences": quotable.sentence_texts(theme.sentences) if quotable else [],
         }

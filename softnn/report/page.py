@@ -50,7 +50,8 @@ def _story_parts(results: Results, story: "Story", texts: str) -> dict[str, Any]
         "story": story,
         "wording": wording,
         "topics": topics,
-        "pairs": topic_pairs(story.answers["topics"]),
+        "new_words": wording.keywords(story.new.words),
+        "pairs": topic_pairs(story.answers["topics"][~story.new.docs]),
         "trends": _trends(story, topics, wording) if story.trends else None,
         "changes": changes.change_views(story, quotable, wording),
         "thin": changes.thin_periods(story),
@@ -102,7 +103,9 @@ def _trends(story: "Story", topics: list[dict[str, Any]], wording: "Wording") ->
     return {
         "periods": trends.periods,
         "panels": panels,
-        "columns": list(zip(names, trends.n_rows, trends.n_texts, is_thin, strict=True))[latest],
+        "columns": list(
+            zip(names, trends.n_rows, trends.n_texts, is_thin, trends.n_new, strict=True)
+        )[latest],
         "topics": rows(order[:_MOST_SERIES]),
         "subtopics": rows(sorted(subtopics, key=lambda one: order.index(story.series[one][0]))),
         "least": LEAST_TEXTS,

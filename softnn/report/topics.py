@@ -25,7 +25,7 @@ def topic_views(story: Story, quotable: Corpus | None, wording: Wording) -> list
     classes, subtopics, weights = (
         story.fitted.classes,
         story.fitted.subtopics,
-        story.reading.by_class(),
+        story.reading._replace(no_topic=story.reading.no_topic | story.new.docs).by_class(),
     )
     keywords = class_keywords(story.reading.corpus, weights, classes)
     typical = keywords.typical_sentences(quotable, weights) if quotable else [[]] * len(classes)

@@ -1,7 +1,6 @@
 """One pass of a model over a corpus, in blocks, as a table of rows × labels may be huge."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +30,7 @@ class Sample(NamedTuple):
 
     def story(self, fitted: Fitted, periods: Periods | None) -> Story:
         periods = periods._replace(of_rows=periods.of_rows[self.rows]) if periods else None
-        return replace(tell(fitted, self.reading, self.answers, None, periods), tally=self.tally)
+        return tell(fitted, self.reading, self.answers, None, periods, self.tally)
 
 
 def write_answers(

@@ -17,7 +17,7 @@ from softnn.data.dataset import Columns, Dataset
 from softnn.data.read import as_paths, join_chunks
 from softnn.data.sources import Source
 from softnn.data.workbooks import check_sheet_rows
-from softnn.evaluation.sampling import sample_rows
+from softnn.evaluation.sampling import MOST_FOR_TOTALS, sample_rows
 from softnn.models.checkpoint import find_checkpoint, read_columns
 from softnn.report.options import check_report_options
 from softnn.runs import output
@@ -25,7 +25,6 @@ from softnn.runs.config import Config
 from softnn.runs.inputs import data_paths, open_data, read_periods, repeats_note, required
 
 if TYPE_CHECKING:
-    from softnn.api.classifier import SoftClassifier
     from softnn.evaluation.totals import Tally
 
 
@@ -81,9 +80,14 @@ def _predict(
 
     # These load only now, so that bad input is reported at once.
     from softnn.api.classifier import load
+    from softnn.evaluation.novelty import has_risen_words, new_themes
+    from softnn.evaluation.story import tell
+    from softnn.report.page import run_page
+    from softnn.report.results import Results
     from softnn.runs.parts import score_here, score_in_parts
     from softnn.runs.scoring import Scoring
     from softnn.runs.summary import totals_summary
+    from softnn.text.corpus import Corpus
 
     model, checkpoint = load(checkpoint, device=config["device"]), find_checkpoint(checkpoint)
     scoring = Scoring(text, config["unit"], config["subtopics"], len(sources) > 1)
@@ -100,12 +104,22 @@ def _predict(
         sources = [replace(source, path=source.path.resolve()) for source in sources]
         tally, n_kept = score_in_parts(scoring, sources, checkpoint, out, names, score)
         notes += [f"{n_kept:,} files were already finished by an earlier job."] if n_kept else []
-    totals = totals_summary(
-        tally.statuses, tally.totals(model.fitted_.classes, model.fitted_.confusion)
+    sample = _sampled(
+        sources, columns, [text, *by], tally, None if report["path"] else MOST_FOR_TOTALS
     )
-    return [totals, *notes], lambda: _report(
-        config, model, _sampled(sources, columns, [text, *by], tally), tally, notes
-    )
+    fitted, results = model.fitted_, Results(sample.name, notes)
+    corpus = Corpus.from_texts(sample.texts(), fitted.language)
+    if report["path"] or has_risen_words(fitted, corpus):
+        reading = model.read(corpus)
+        answers = model.annotate(reading).set_axis(sample.table.index)
+        if report["path"]:
+            periods = read_periods(report, sample)
+            results.story = tell(fitted, reading, answers, None, periods, tally)
+            tally = results.story.tally
+        else:
+            tally = tally.without(answers, new_themes(fitted, reading, answers).docs)
+    totals = totals_summary(tally.statuses, tally.totals(fitted.classes, fitted.confusion))
+    return [totals, *notes], partial(run_page, results, report["texts"])
 
 
 def _check(config: Config) -> None:
@@ -124,26 +138,13 @@ def _chunks(sources: list[Source]) -> Iterator[pd.DataFrame]:
     return (chunk for source in sources for chunk in source.chunks())
 
 
-def _sampled(sources: list[Source], columns: Columns, wanted: list[str], tally: "Tally") -> Dataset:
-    """The rows that the report reads, indexed by their places in the output."""
-    rows, first, parts = sample_rows(tally.statuses.total()), 0, []
+def _sampled(
+    sources: list[Source], columns: Columns, wanted: list[str], tally: "Tally", most: int | None
+) -> Dataset:
+    """A random sample of the rows, indexed by their places in the output."""
+    rows, first, parts = sample_rows(tally.statuses.total(), most), 0, []
     for chunk in _chunks(sources):
         start, stop = rows.searchsorted([first, first + len(chunk)])
         parts.append(chunk[list(dict.fromkeys(wanted))].iloc[rows[start:stop] - first])
         first += len(chunk)
     return replace(Dataset.header(sources, columns), table=join_chunks(parts).set_axis(rows))
-
-
-def _report(
-    config: Config, model: "SoftClassifier", dataset: Dataset, tally: "Tally", notes: list[str]
-) -> str:
-    from softnn.evaluation.story import tell
-    from softnn.report.page import run_page
-    from softnn.report.results import Results
-
-    reading = model.read(dataset.texts())
-    answers = model.annotate(reading).set_axis(dataset.table.index)
-    story = tell(model.fitted_, reading, answers, None, read_periods(config["report"], dataset))
-    return run_page(
-        Results(dataset.name, notes, replace(story, tally=tally)), config["report"]["texts"]
-    )

@@ -44,6 +44,11 @@ def totals_summary(statuses: Counter[str], totals: pd.DataFrame) -> str:
             for row in shown.itertuples()
         ]
         lines += [f"{rest.sum():6.1%}       {len(rest)} other topics"] if len(rest) else []
+    if n_new := totals.attrs["on_new_theme"]:
+        lines.append(
+            f"{n_new:,} texts are on a theme that the model never learned, and are not in these "
+            "shares. Label some of them, and train again."
+        )
     return "\n".join(lines)
 
 
@@ -59,6 +64,7 @@ def metrics_of(results: Results) -> dict[str, Any]:
         from softnn.report import changes
 
         metrics |= {"rows": dict(story.tally.statuses), "totals": story.totals.to_dict("records")}
+        metrics["on_new_theme"] = {"texts": int(story.tally.n_new), "words": story.new.words}
         if (curve := tables.held_out_curve(story.fitted)) is not None:
             metrics["uncertain"] = {
                 "threshold": story.fitted.thresholds.confidence,
