@@ -14,6 +14,7 @@ from softnn.core.arrays import Array
 from softnn.core.device import resolve_device
 from softnn.core.errors import InputError, check_seed
 from softnn.data.labels import Targets, as_targets
+from softnn.evaluation.sampling import MOST_FOR_TOTALS, sample_rows
 from softnn.evaluation.totals import Tally
 from softnn.models.answers import Reading, or_prior, sentence_table
 from softnn.models.checkpoint import NOT_SAVED
@@ -177,9 +178,16 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         """Each topic's `share` of all the texts, from `low` to `high` with 95% confidence.
 
         A mean of predictions leans toward the training mix, and this corrects it. `answered` is
-        the plain mean over the texts whose status is `ok`.
+        the plain mean over the texts whose status is `ok`. Texts on a theme that the model never
+        learned are left out, and `attrs["on_new_theme"]` counts them.
         """
-        return Tally.of(self.annotate(texts)).totals(self.fitted_.classes, self.fitted_.confusion)
+        from softnn.evaluation.novelty import new_themes
+
+        reading, fitted = self.read(texts), self.fitted_
+        answers, rows = fitted.answers(reading), sample_rows(len(reading.corpus), MOST_FOR_TOTALS)
+        new = new_themes(fitted, reading.take(rows), answers.iloc[rows])
+        tally = Tally.of(answers).without(answers.iloc[rows], new.docs)
+        return tally.totals(fitted.classes, fitted.confusion)
 
     def review(self, texts: Texts, labels: Any = None, size: int = 100) -> pd.DataFrame:
         """The texts most worth labelling: `row`, `suggestion` and `confidence`.
