@@ -1,6 +1,6 @@
 """A first guess at each sentence's class: a weighted sum of its kinds of evidence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,8 +36,10 @@ class Blend:
         # No negative weights: on a handful of rows, held-out evidence can point the wrong way.
         bounds = [(0.01, None)] * len(scales)
         found = minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 20}).x
-        log_prior = np.log(prior) - np.log(prior).mean()
-        return cls(*(values.astype(np.float32) for values in (scales, found, log_prior)))
+        return cls(scales.astype(np.float32), found.astype(np.float32), prior).with_prior(prior)
+
+    def with_prior(self, prior: Array) -> "Blend":
+        return replace(self, log_prior=(np.log(prior) - np.log(prior).mean()).astype(np.float32))
 
     def toward(self, wider: "Blend", part: float) -> "Blend":
         """Part of the way to a blend that has one more channel. The scales stay as they are."""
