@@ -15,8 +15,8 @@ from softnn.models.state import State
 from softnn.text.corpus import Corpus
 
 _RIDGE, _CURVE_RIDGE, _CLASS_RIDGE = 5.0, 100.0, 2.5  # on the clues, their products, the classes
+_INTERCEPT_RIDGE = 0.2
 _CHECK_FOLDS = 4
-_MANY = 3000  # outcomes; past this, a fit flatters its own rows too little to matter
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +37,10 @@ class Confidence:
         """Also returns the confidence of each outcome, judged without it."""
         clues, right, weights = outcomes.clues, outcomes.right, outcomes.weights
         ranges = np.array([clues.min(0), clues.max(0), clues.mean(0), clues.std(0) + 1e-3])
-        design = _design(clues, ranges)
+        # A mixture has more topics to hit, so it gets an intercept of its own.
+        design = np.column_stack([_design(clues, ranges), ~outcomes.is_real])
         ridge = np.where(np.arange(design.shape[1]) <= clues.shape[1], _RIDGE, _CURVE_RIDGE)
-        ridge[0], tops = 0.5, outcomes.shares.argmax(axis=1)
+        ridge[[0, -1]], tops = _INTERCEPT_RIDGE, outcomes.shares.argmax(axis=1)
 
         def learn(weights: Array, *start: Any) -> tuple[Array, Array]:
             found = logistic_regression(design, right, weights, ridge, *start)
@@ -54,11 +55,11 @@ class Confidence:
             return found, by_class
 
         found, by_class = learn(weights)
-        odds, folds = design @ found + by_class[tops], np.arange(len(right)) % _CHECK_FOLDS
-        for fold in range(_CHECK_FOLDS if outcomes.is_real.sum() < _MANY else 0):
+        odds, folds = np.zeros(len(right)), outcomes.groups % _CHECK_FOLDS
+        for fold in range(_CHECK_FOLDS):
             others, others_by_class = learn(weights * (folds != fold), found, 3)
             odds = np.where(folds == fold, design @ others + others_by_class[tops], odds)
-        return cls(word_rates, ranges, found, by_class), expit(odds)
+        return cls(word_rates, ranges, found[:-1], by_class), expit(odds)
 
     def __call__(self, corpus: Corpus, sentence_shares: Array) -> Array:
         """Without calibration this is only a score: the support of the sentences that it won."""

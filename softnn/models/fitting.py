@@ -20,7 +20,6 @@ from softnn.models.outcomes import Outcomes
 from softnn.models.presence import tune_presence
 from softnn.models.protocol import Model, Trial
 from softnn.models.thresholds import OffTopic, Thresholds
-from softnn.text.copies import copy_groups, text_prints
 from softnn.text.corpus import Corpus
 from softnn.text.seen import SeenTexts
 
@@ -45,13 +44,10 @@ def fit_model(
     fitted = Fitted(name, model, corpus.language, np.ones(0), Confidence(rates), seen, [*no_topic])
 
     chances = np.full(len(sample), np.nan)
-    if outcomes := Outcomes.of(_on_topics(fitted.is_topic, trials), rates, fitted.names):
+    if outcomes := Outcomes.of(_on_topics(fitted.is_topic, trials), corpus, rates, fitted.names):
         held_out = _calibrate(fitted, outcomes, precision)
         chances = np.append(held_out, np.nan)[outcomes.places_of(sample)]
-        groups = copy_groups(sample)
-        copies = pd.Series(np.bincount(groups)[groups]).groupby(text_prints(sample)).first()
-        weights = 1 / copies.reindex(outcomes.prints, fill_value=1).to_numpy()
-        fitted.confusion = Confusion.fit(outcomes, held_out, weights)
+        fitted.confusion = Confusion.fit(outcomes, held_out)
     elif precision is not None:
         raise InputError(
             "uncertain.precision needs labelled rows to check against: 20 at least, and better "
@@ -90,7 +86,9 @@ def _calibrate(fitted: Fitted, outcomes: Outcomes, precision: float | None) -> A
     }
     fitted.held_out = pd.DataFrame(columns)[real]
     if precision is not None:
-        least = max(threshold_for(precision, chances[real], outcomes.right[real]), 0.01)
+        once = np.unique(outcomes.groups, return_index=True)[1]
+        once = once[real[once]]
+        least = max(threshold_for(precision, chances[once], outcomes.right[once]), 0.01)
         fitted.thresholds = replace(fitted.thresholds, confidence=least)
     return chances
 
@@ -103,7 +101,8 @@ def _study(fitted: Fitted, corpus: Corpus, targets: Targets | None, chances: Arr
         reading = fitted.read(corpus)
         guessed = corpus.document_shares(reading.sentence_shares) * ~reading.no_topic[:, None]
         own = fitted.confidence(corpus, reading.sentence_shares)
-        chances = np.where(np.isnan(chances) & guessed.any(axis=1), own, chances)
+        is_learned = shares.any(axis=1) & bool(fitted.confusion)
+        chances = np.where(np.isnan(chances) & guessed.any(axis=1) & ~is_learned, own, chances)
         shares = np.where(shares.any(axis=1, keepdims=True), shares, guessed)
     fitted.prior = normalise_rows(shares.sum(axis=0) + 1e-9)
     if shares[corpus.has_text].any():

@@ -34,8 +34,8 @@ class Confusion:
     sizes: Array  # (n_classes,) the texts behind each row
 
     @classmethod
-    def fit(cls, outcomes: Outcomes, confidence: Array, weights: Array) -> Self:
-        """The `weights` let a form letter count once: next month will have others."""
+    def fit(cls, outcomes: Outcomes, confidence: Array) -> Self:
+        weights = outcomes.weights
         real, k = np.flatnonzero(outcomes.is_real), outcomes.shares.shape[1]
         real = real[:: len(real) * k // 20_000_000 + 1]
         shares, true = outcomes.shares[real].toarray(), outcomes.true[real].toarray()

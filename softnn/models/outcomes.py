@@ -10,7 +10,7 @@ from scipy import sparse
 from softnn.core.arrays import Array
 from softnn.models.clues import WordRates, clues_of
 from softnn.models.protocol import Trial
-from softnn.text.copies import text_prints
+from softnn.text.copies import copy_groups, text_prints
 from softnn.text.corpus import Corpus
 from softnn.text.mentions import mentions
 
@@ -25,10 +25,14 @@ class Outcomes(NamedTuple):
     right: Array  # the largest topic is one of the document's
     is_real: Array
     prints: Array
+    groups: Array  # near-copies share a number
     margins: Array | None  # (n_real, 2, n_classes), see `label_evidence`
 
     @classmethod
-    def of(cls, trials: Iterable[Trial], rates: WordRates, names: Corpus) -> Self | None:
+    def of(
+        cls, trials: Iterable[Trial], corpus: Corpus, rates: WordRates, names: Corpus
+    ) -> Self | None:
+        """`corpus` has the training texts, among which copies are looked for."""
         parts, margins, words = [], [], None
         for trial in trials:
             if len(trial.corpus):
@@ -48,12 +52,19 @@ class Outcomes(NamedTuple):
             else np.concatenate(column)
             for column in zip(*parts, strict=True)
         ]
-        return cls._make([*columns, np.vstack(margins) if margins else None])
+        known, firsts = np.unique(text_prints(corpus), return_index=True)
+        places = pd.Index(known).get_indexer(columns[-1])
+        is_whole = columns[-2] & (places >= 0)
+        groups = pd.factorize(
+            np.where(is_whole, copy_groups(corpus)[firsts[places]], -1 - np.arange(len(places)))
+        )[0]
+        return cls._make([*columns, groups, np.vstack(margins) if margins else None])
 
     @property
     def weights(self) -> Array:
-        real = self.is_real
-        return np.where(real, 1, min(1, _MIXTURES_WORTH * real.sum() / max((~real).sum(), 1)))
+        """Near-copies count as one text: next month will have other form letters."""
+        real, once = self.is_real, 1 / np.bincount(self.groups)[self.groups]
+        return np.where(real, once, min(1, _MIXTURES_WORTH * (once @ real) / max((~real).sum(), 1)))
 
     def places_of(self, corpus: Corpus) -> Array:
         """The outcome of each document, or -1 where it was not held out whole."""

@@ -78,7 +78,7 @@ def train_context(
         sizes.append(len(batch.places))
     for tensor in weights.values():
         tensor.requires_grad_(False)
-    parts = np.arange(n_steps) * 20 // n_steps
+    parts = np.arange(n_steps) * min(20, n_steps) // n_steps
     return (
         1 - np.bincount(parts, torch.stack(overlaps).tolist()) / np.bincount(parts, sizes)
     ).tolist()
