@@ -54,7 +54,7 @@ class Outcomes(NamedTuple):
         ]
         known, firsts = np.unique(text_prints(corpus), return_index=True)
         places = pd.Index(known).get_indexer(columns[-1])
-        is_whole = columns[-2] & (places >= 0)
+        is_whole = np.concatenate([part[-2] for part in parts]) & (places >= 0)
         groups = pd.factorize(
             np.where(is_whole, copy_groups(corpus)[firsts[places]], -1 - np.arange(len(places)))
         )[0]
