@@ -11,6 +11,7 @@ from softnn.clustering import batch
 from softnn.core import device
 from softnn.core.device import computing_on, resolve_device
 from softnn.core.errors import SoftnnError
+from softnn.models.options import Settings
 
 NO_CODE = "CUDA error: no kernel image is available for execution on the device\nMore advice"
 BACKENDS = torch.backends
@@ -66,6 +67,25 @@ def test_running_out_of_memory_is_one_error(cards, error, monkeypatch):
     monkeypatch.setattr(batch, "choose_step", fail)
     with pytest.raises(SoftnnError, match="device=cpu"):
         softnn.FuzzyKMeans(2).fit(np.eye(3))
+
+
+@pytest.mark.parametrize("step", ["fit", "load", "predict"])
+def test_a_classifier_that_runs_out_of_memory_gives_one_error(cards, linear, step, monkeypatch):
+    def fail(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    cards(None)
+    monkeypatch.setattr("softnn.api.classifier.fit_model", fail)
+    monkeypatch.setattr("softnn.api.classifier.load_fitted", fail)
+    monkeypatch.setattr("softnn.models.two_stage.window_shares", fail)
+    monkeypatch.setattr(linear.fitted_.model, "settings", Settings(torch.device("cuda")))
+    steps = {
+        "fit": lambda: softnn.SoftClassifier().fit(["late parcel", "wrong bill"], ["a", "b"]),
+        "load": lambda: softnn.load("model"),
+        "predict": lambda: linear.predict(["late parcel"]),
+    }
+    with pytest.raises(SoftnnError, match="device=cpu"):
+        steps[step]()
 
 
 def settings():

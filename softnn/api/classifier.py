@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from softnn.api.notebook import Explanation
 from softnn.core.arrays import Array
-from softnn.core.device import resolve_device
+from softnn.core.device import computing_on, resolve_device
 from softnn.core.errors import InputError, check_seed
 from softnn.data.labels import Targets, as_targets
 from softnn.evaluation.sampling import MOST_FOR_TOTALS, sample_rows
@@ -113,7 +113,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         corpus = Corpus.from_texts(texts, self.language)
         targets = None if ignores_labels(self.model, given) else _targets(corpus, labels)
         no_topic = [] if self.no_topic is None else np.ravel(self.no_topic).tolist()
-        self.fitted_ = fit_model(self.model, model, corpus, targets, no_topic, self.precision)
+        with computing_on(self.device):
+            self.fitted_ = fit_model(self.model, model, corpus, targets, no_topic, self.precision)
         self.fitted_.blank_held_out(corpus)
         return self
 
@@ -283,7 +284,8 @@ def _targets(corpus: Corpus, labels: Any) -> Targets | None:
 
 def load(folder: str | Path, *, device: str = "auto") -> SoftClassifier:
     """Open a checkpoint, or the run folder that holds one."""
-    fitted, parameters = load_fitted(Path(folder).expanduser(), resolve_device(device))
+    with computing_on(device):
+        fitted, parameters = load_fitted(Path(folder).expanduser(), resolve_device(device))
     model = SoftClassifier(device=device).set_params(**parameters)
     model.fitted_ = fitted
     return model

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from softnn.core.arrays import Array, offsets_of
-from softnn.core.device import map_torch
+from softnn.core.device import computing_on, map_torch
 from softnn.data.labels import Targets
 from softnn.embeddings.pretrained import SentenceEncoder, saved_encoder
 from softnn.embeddings.vectors import WordEncoder
@@ -43,6 +43,10 @@ class TwoStageModel:
         return trials
 
     def sentence_shares(self, corpus: Corpus) -> Array:
+        with computing_on(self.settings.device):
+            return self._shares(corpus)
+
+    def _shares(self, corpus: Corpus) -> Array:
         lexicon, encoder, evidence, blend, context, *_ = self.stages
         vectors = encoder(corpus) if encoder else None
         _, corpus = cut_sections(corpus)
