@@ -7,7 +7,7 @@ from pathlib import Path
 
 import softnn
 from softnn.data.write import write_table
-from softnn.models.checkpoint import FORMAT_VERSION
+from softnn.pipeline.checkpoint import FORMAT_VERSION
 
 folder = Path(__file__).parents[1] / "tests" / "checkpoints" / f"format_{FORMAT_VERSION}"
 folder.mkdir(parents=True)

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from softnn.embeddings.mining import mine_relations
     from softnn.evaluation.compare import compare, score
     from softnn.models.protocol import Model, Trial
-    from softnn.models.registry import register_model
+    from softnn.models.registry import register_evidence, register_model
     from softnn.models.state import State
+    from softnn.models.two_stage.evidence.source import Evidence, Scores
     from softnn.references.generate import generate_references
     from softnn.text.corpus import Corpus
     from softnn.topics.coherence import coherence, npmi
@@ -28,11 +29,13 @@ __version__ = "0.2.0"
 _HOMES = {
     "CheckpointError": "core.errors",
     "Corpus": "text.corpus",
+    "Evidence": "models.two_stage.evidence.source",
     "FuzzyKMeans": "clustering.estimator",
     "InputError": "core.errors",
     "MarkemeVectorizer": "api.markemes",
     "Model": "models.protocol",
     "ReferenceIndex": "topics.index",
+    "Scores": "models.two_stage.evidence.source",
     "SoftClassifier": "api.classifier",
     "SoftnnError": "core.errors",
     "State": "models.state",
@@ -47,17 +50,20 @@ _HOMES = {
     "load_example": "data.example",
     "mine_relations": "embeddings.mining",
     "npmi": "topics.coherence",
+    "register_evidence": "models.registry",
     "register_model": "models.registry",
     "score": "evaluation.compare",
 }
 __all__ = [
     "CheckpointError",
     "Corpus",
+    "Evidence",
     "FuzzyKMeans",
     "InputError",
     "MarkemeVectorizer",
     "Model",
     "ReferenceIndex",
+    "Scores",
     "SoftClassifier",
     "SoftnnError",
     "State",
@@ -72,6 +78,7 @@ __all__ = [
     "load_example",
     "mine_relations",
     "npmi",
+    "register_evidence",
     "register_model",
     "score",
 ]

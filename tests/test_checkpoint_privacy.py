@@ -8,7 +8,7 @@ import pytest
 import safetensors.numpy
 
 import softnn
-from softnn.text.copies import text_prints
+from softnn.text.copies import text_fingerprints
 from softnn.text.corpus import Corpus
 from softnn.text.private import without_private
 from softnn.text.words import hash_pieces, hash_words, stem_hashes
@@ -73,7 +73,7 @@ def test_nothing_private_can_be_recovered(name, train, tmp_path):
     assert confirmed(PRIVATE + pins) == []
     assert not np.isin(hash_pieces(["4821", "7730551", "qwzorvik", "jxqvzk"])[0], stored).any()
     guesses = Corpus.from_texts([f"My PIN is {pin}" for pin in pins], "en")
-    assert not np.isin(text_prints(guesses), stored).any()
+    assert not np.isin(text_fingerprints(guesses), stored).any()
     assert len(set(model.has_seen(guesses))) == 1
     manifest = json.dumps(json.loads((tmp_path / "model.json").read_text())["parts"])
     assert not set(PRIVATE) & set(re.findall(r"(?<![\w.])\w+", manifest))
@@ -99,5 +99,5 @@ def test_a_name_that_many_people_give_is_learned():
 @pytest.mark.parametrize("model", ["cnn", "linear"])
 def test_texts_with_nothing_to_keep_give_no_traceback(model):
     texts = [f"{1000 + number} {7 * number}" for number in range(40)]
-    fitted = softnn.SoftClassifier(model, model_options=FEW).fit(texts, ["a", "b"] * 20)
-    assert (fitted.annotate(texts)["status"] != "ok").all()
+    pipeline = softnn.SoftClassifier(model, model_options=FEW).fit(texts, ["a", "b"] * 20)
+    assert (pipeline.annotate(texts)["status"] != "ok").all()

@@ -9,7 +9,7 @@ from pandas.testing import assert_frame_equal
 import softnn
 from softnn import CheckpointError, InputError
 from softnn.core.atomic import atomic_folder
-from softnn.models.checkpoint import FORMAT_VERSION
+from softnn.pipeline.checkpoint import FORMAT_VERSION
 
 RELEASED = Path(__file__).parent / "checkpoints"
 

@@ -105,9 +105,9 @@ def test_a_live_run_is_left_alone_and_a_killed_one_is_cleared(command, name):
 
 
 def test_evaluate_reads_each_text_once(command, files, monkeypatch):
-    from softnn.models.fitted import Fitted
+    from softnn.pipeline.pipeline import Pipeline
 
-    read, sizes = Fitted.read, []
-    monkeypatch.setattr(Fitted, "read", lambda s, c: sizes.append(len(c)) or read(s, c))
+    read, sizes = Pipeline.read, []
+    monkeypatch.setattr(Pipeline, "read", lambda s, c: sizes.append(len(c)) or read(s, c))
     command("evaluate checkpoint=model data.path=a.csv references.size=0")
     assert sizes == [24]

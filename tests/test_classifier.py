@@ -218,9 +218,9 @@ def test_a_seed_fixes_the_result_and_no_global_state_changes(cnn, train, held_ou
 
 def test_the_cnn_stops_early_when_it_only_memorises(train, rng):
     model = SoftClassifier(model_options={"epochs": 60, "context": False})
-    losses = model.fit(
-        train["text"], rng.permutation(train["label"])
-    ).fitted_.model.stages.cnn_losses
+    losses = (
+        model.fit(train["text"], rng.permutation(train["label"])).pipeline_.model.curves()[0].values
+    )
     assert len(losses) < 30
     assert losses[-1] > min(losses)
 

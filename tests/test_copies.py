@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import softnn
+from softnn.analysis.corpus import analyse
 from softnn.data.periods import as_periods
-from softnn.evaluation.story import tell
 from softnn.text.boilerplate import boilerplate
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
@@ -90,9 +90,11 @@ def test_a_footer_leaves_the_scores_and_the_trends(command, single, footer):
 
     is_late = np.where(table["label"] == "delivery", table.index % 10 > 0, table.index % 5 == 0)
     model, dates = softnn.load("run"), pd.Series(np.where(is_late, "2025-02-15", "2025-01-15"))
-    reading, targets = model.read(table["text"]), softnn.data.labels.as_targets(table["label"])
-    story = tell(model.fitted_, reading, model.annotate(reading), targets, as_periods(dates))
-    change = story.trends.changes[0]
+    predictions, targets = model.read(table["text"]), softnn.data.labels.as_targets(table["label"])
+    analysis = analyse(
+        model.pipeline_, predictions, model.annotate(predictions), targets, as_periods(dates)
+    )
+    change = analysis.trends.changes[0]
     assert (model.classes_[change.series], change.is_real) == ("delivery", True)
     assert change.counted_once == pytest.approx(change.shares)
 
@@ -113,14 +115,14 @@ def test_what_is_stored_does_not_depend_on_a_secret(train, secret, guess):
         corpus = corpus_of([*train["text"], text])
         seen = SeenTexts.of(corpus)
         assert seen.find(corpus).all()
-        stored.append(np.append(seen.prints, seen.fingerprints(corpus)))
+        stored.append(np.append(seen.hashes, seen.fingerprints(corpus)))
     assert_array_equal(*stored)
 
 
 def test_another_word_list_changes_no_fingerprint(train, monkeypatch):
     seen = SeenTexts.of(corpus_of(train["text"]))
     monkeypatch.setattr("softnn.text.private.is_common", None)
-    assert SeenTexts(seen.prints).find(corpus_of(train["text"])).all()
+    assert SeenTexts(seen.hashes).find(corpus_of(train["text"])).all()
 
 
 def test_a_template_with_other_figures_is_not_seen():

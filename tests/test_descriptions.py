@@ -126,7 +126,7 @@ def test_descriptions_labels_and_unlabelled_rows_work_together(
     )
     model.fit(train["text"], train["label"].where(train.index < 60)).save(tmp_path)
     assert model.classes_[:2].tolist() == ["Billing", "delivery"]
-    assert len(model.fitted_.held_out) == 60  # a guessed label is never taken for the truth
+    assert len(model.pipeline_.held_out) == 60  # a guessed label is never taken for the truth
     assert (
         pd.Series(softnn.load(tmp_path).predict(held_out["text"])).str.lower() == held_out["label"]
     ).mean() > 0.7

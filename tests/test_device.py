@@ -77,8 +77,8 @@ def test_a_classifier_that_runs_out_of_memory_gives_one_error(cards, linear, ste
     cards(None)
     monkeypatch.setattr("softnn.api.classifier.fit_model", fail)
     monkeypatch.setattr("softnn.api.classifier.load_fitted", fail)
-    monkeypatch.setattr("softnn.models.two_stage.window_shares", fail)
-    monkeypatch.setattr(linear.fitted_.model, "settings", Settings(torch.device("cuda")))
+    monkeypatch.setattr("softnn.models.two_stage.context.stage.ContextStage.sentence_shares", fail)
+    monkeypatch.setattr(linear.pipeline_.model, "settings", Settings(torch.device("cuda")))
     steps = {
         "fit": lambda: softnn.SoftClassifier().fit(["late parcel", "wrong bill"], ["a", "b"]),
         "load": lambda: softnn.load("model"),

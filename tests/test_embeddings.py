@@ -61,8 +61,8 @@ def test_patterns_come_from_a_file(tmp_path):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_walk_is_the_dense_inverse(seed):
     links = sparse.random_array((40, 40), density=0.08, rng=seed, format="csr")
-    chances = links.toarray() / np.maximum(links.sum(axis=1), 1e-12)[:, None]
-    expected = np.linalg.inv(np.eye(40) - 0.75 * chances)
+    probabilities = links.toarray() / np.maximum(links.sum(axis=1), 1e-12)[:, None]
+    expected = np.linalg.inv(np.eye(40) - 0.75 * probabilities)
     assert_allclose(graph.walk(links, steps=80, least=1e-12).toarray(), expected, atol=1e-5)
 
 

@@ -111,7 +111,7 @@ def test_fitted_classifiers_come_back_from_other_processes(own, train):
     texts, labels = train["text"][:36], train["label"][:36]
     halves = np.arange(18), np.arange(18, 36)
     found = cross_validate(model, texts, labels, cv=[halves], n_jobs=2, return_estimator=True)
-    (fitted,) = found["estimator"]
-    assert fitted.fitted_.model.stages.encoder.prompt == "late "
+    (pipeline,) = found["estimator"]
+    assert pipeline.pipeline_.model.stages.encoder.prompt == "late "
     expected = model.fit(texts[:18], labels[:18]).predict_proba(TEXTS)
-    assert_allclose(fitted.predict_proba(TEXTS), expected, atol=1e-3)
+    assert_allclose(pipeline.predict_proba(TEXTS), expected, atol=1e-3)

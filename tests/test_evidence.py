@@ -1,6 +1,11 @@
 """The classifier's kernels against plain versions."""
 
 import itertools
+import json
+import runpy
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,35 +14,43 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
+from softnn.models.linear import svm
 
+import softnn
 from softnn import Corpus
 from softnn.core.arrays import offsets_of
-from softnn.models.cnn import network
-from softnn.models.context.windows import LONGEST_WINDOW, _similarity, cut_windows
-from softnn.models.linear import svm
-from softnn.models.weights import Adam, to_device
+from softnn.models.two_stage.context.windows import LONGEST_WINDOW, _similarity, cut_windows
+from softnn.models.two_stage.evidence.cnn.network import SentenceCnn
+from softnn.models.two_stage.evidence.linear import svm
+from softnn.models.two_stage.layers import Linear
+from softnn.models.two_stage.settings import CnnSettings, EncoderSettings
+from softnn.models.two_stage.training import train as train_network
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "own_evidence" / "evidence" / "openings.py"
 
 
-def test_the_svm_equals_liblinear(train, rng, monkeypatch):
-    monkeypatch.setattr(svm, "_EPOCHS", 60)
+def test_the_svm_equals_liblinear(train, rng):
     rows = sparse.csr_array(TfidfVectorizer(dtype=np.float32).fit_transform(train["text"]))
     peer = LinearSVC(C=0.5, intercept_scaling=svm._BIAS_FEATURE, tol=1e-6).fit(rows, train["label"])
     signs = np.where(train["label"].to_numpy()[:, None] == peer.classes_, 1, -1)
-    weights, bias = svm.fit_svm(rows, signs, np.full(len(signs), 0.5), rng)
+    weights, bias = svm.fit_svm(rows, signs, np.full(len(signs), 0.5), 60, rng)
     assert_allclose(rows @ weights + bias, peer.decision_function(rows), atol=1e-3)
 
 
 def test_a_documents_bayes_score_is_its_tfidf_times_the_table(linear, held_out):
-    lexicon, _, evidence, *_ = linear.fitted_.model.stages
-    terms, tables = lexicon.read(Corpus.from_texts(held_out["text"], "en")), evidence.linear
-    scores = tables.score(terms, tables.word_table(terms), 0, 20)
+    stages = linear.pipeline_.model.stages
+    terms = stages.lexicon.read(Corpus.from_texts(held_out["text"], "en"))
+    tables = stages.sources["linear"]
+    scores = tables.score(terms.part(0, 20))
     for doc in range(20):
         stems = terms.stems[slice(*terms.corpus.doc_token_offsets[doc : doc + 2])]
         stems, counts = np.unique(stems[stems >= 0], return_counts=True)
         vector = (1 + np.log(counts)) * tables.idf[stems]
         length = np.hypot(np.linalg.norm(vector), tables.unknown_idf[0])
         assert_allclose(
-            scores.docs[doc, 2], vector @ tables.stem_table[stems, 6:12] / length, atol=1e-4
+            scores.docs[doc, scores.channels.index("stem_bayes")],
+            vector @ tables.stem_table[stems, 6:12] / length,
+            atol=1e-4,
         )
 
 
@@ -62,30 +75,87 @@ def test_windows_hold_every_sentence_once(rng):
     assert 1 <= lengths.min() <= lengths.max() <= LONGEST_WINDOW
 
 
-def test_packed_sentences_score_as_they_do_alone(rng):
-    cpu, offsets = torch.device("cpu"), offsets_of(np.array([1, 5, 0, 2, 9]))
-    table = {"vectors": rng.normal(size=(20, 6)), "rarity": rng.random(20)}
-    table["vectors"][0] = table["rarity"][0] = 0
-    weights, words = to_device(network.new_weights(6, 8, 3, rng), cpu), to_device(table, cpu)
+@pytest.mark.parametrize("widths", [(3,), (1, 2, 4, 5)])
+@torch.no_grad()
+def test_packed_sentences_score_as_they_do_alone(rng, widths):
+    offsets, vectors, idf = (
+        offsets_of(np.array([1, 5, 0, 2, 9])),
+        rng.normal(size=(20, 6)),
+        rng.random(20),
+    )
+    vectors[0] = idf[0] = 0
+    network = SentenceCnn(vectors, idf, 3, CnnSettings(filters=8, widths=widths), rng).eval()
     rows = rng.integers(20, size=offsets[-1])
 
     def classify(*sentences):
-        return network.classify(
-            weights, words, network.pack(rows, offsets, np.array(sentences)).on(torch.device("cpu"))
-        )[0]
+        return network(network.pack(rows, offsets, np.array(sentences)))[0]
 
-    assert_allclose(
-        classify(0, 1, 2, 3, 4), torch.cat([classify(one) for one in range(5)]), atol=1e-5
+    assert_allclose(classify(*range(5)), torch.cat([classify(one) for one in range(5)]), atol=1e-5)
+
+
+def test_the_training_loop_finds_a_least_squares_solution(rng):
+    inputs, outputs = (torch.tensor(rng.normal(size=(50, n))).float() for n in (3, 1))
+    layer, settings = Linear(3, 1, bias=False), EncoderSettings(learning_rate=0.05, weight_decay=0)
+
+    def loss(_):
+        return (layer(inputs) - outputs).square().sum(), 50
+
+    curve = train_network(layer, loss, [range(100)] * 3, 300, settings, "line")
+    solution, residual, *_ = np.linalg.lstsq(inputs, outputs)
+    assert_allclose(layer.weight.detach().T, solution, atol=1e-3)
+    assert curve[-1] == pytest.approx(residual[0] / 50, abs=1e-3)
+
+
+def test_a_source_of_ones_own_is_cross_fitted_and_saved(planted, rng, tmp_path):
+    """Every sentence has the same words. Only their order tells the class."""
+    runpy.run_path(str(EXAMPLE))
+    words, labels = planted.vocabulary(0, 6), rng.integers(3, size=120)
+    texts = [" ".join([words[n], "1", *rng.permutation(np.delete(words, n))]) for n in labels]
+    model = softnn.SoftClassifier("linear", language="en", model_options={"evidence": "openings"})
+    model.fit(texts[:80], labels[:80]).save(tmp_path)
+    loaded = softnn.load(tmp_path)
+    assert (loaded.predict(texts[80:]) == labels[80:]).all()
+    blend = loaded.pipeline_.model.stages.blend
+    assert blend.channels[blend.weights.argmax()] == "openings/first_word"
+    with pytest.raises(softnn.InputError, match="register_evidence"):
+        softnn.SoftClassifier(model_options={"evidence": ["endings"]}).fit(texts, labels)
+
+
+def test_the_trainer_is_obeyed_and_saved(train, tmp_path):
+    trainer = {"cnn": {"widths": [2, 3], "epochs": 2}, "context": {"width": 8, "steps": 5}}
+    model = softnn.SoftClassifier(model_options={"trainer": trainer, "filters": 4})
+    model.fit(train["text"][:60], train["label"][:60]).save(tmp_path)
+    loaded = softnn.load(tmp_path)
+    assert_allclose(loaded.predict_proba(train["text"]), model.predict_proba(train["text"]))
+    layers = loaded.pipeline_.model.stages.sources["cnn"].network.convolutions
+    assert [(layer.out_channels, layer.kernel_size[1]) for layer in layers] == [(4, 2), (4, 3)]
+    assert [len(curve.values) for curve in loaded.pipeline_.model.curves()] == [2, 5]
+    saved = json.loads((tmp_path / "model.json").read_text())["parts"]["model"]["trainer"]
+    assert saved["cnn"]["learning_rate"] == CnnSettings().learning_rate
+
+
+@pytest.mark.parametrize(
+    "model, trainer, message",
+    [
+        ("cnn", {"cnn": {"dropout": 1}}, "trainer.cnn.dropout must be a number from 0 to under 1"),
+        ("cnn", {"cnn": {"learning_rat": 1}}, "Did you mean learning_rate"),
+        ("cnn", {"context": {"batch_size": 0}}, "whole number"),
+        ("cnn", {"cnn": {"widths": []}}, "whole number"),
+        ("cnn", {"cnn": 3}, "further options"),
+        ("linear", {"cnn": {"dropout": 0.1}}, "goes with model=cnn"),
+        ("linear", {"context": {"learning_rate": 1e30}}, "diverged"),
+    ],
+)
+def test_a_wrong_trainer_is_refused(train, model, trainer, message):
+    model = softnn.SoftClassifier(model, model_options={"trainer": trainer})
+    with pytest.raises(softnn.InputError, match=message):
+        model.fit(train["text"][:60], train["label"][:60])
+
+
+def test_predicting_imports_no_optimiser(cnn, tmp_path):
+    """`torch.optim` brings the compiler with it, which takes a second."""
+    cnn.save(tmp_path)
+    code = f"import softnn, sys; softnn.load({str(tmp_path)!r}).annotate(['late'])"
+    subprocess.run(
+        [sys.executable, "-c", f"{code}; sys.exit('torch._dynamo' in sys.modules)"], check=True
     )
-
-
-def test_the_optimiser_finds_a_least_squares_solution(rng):
-    inputs, outputs = (
-        torch.tensor(rng.normal(size=(50, 3))).float(),
-        torch.tensor(rng.normal(size=50)).float(),
-    )
-    weights = {"w": torch.zeros(3)}
-    optimiser = Adam(weights, 0.05, 300)
-    for _ in range(300):
-        optimiser.step((inputs @ weights["w"] - outputs).square().mean())
-    assert weights["w"].tolist() == pytest.approx(np.linalg.lstsq(inputs, outputs)[0], abs=1e-3)

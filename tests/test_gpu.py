@@ -10,8 +10,8 @@ import torch
 
 import softnn
 from softnn.core.threads import ahead
-from softnn.models.cnn import train as cnn_training
-from softnn.models.context import train as context_training
+from softnn.models.two_stage.context import stage as context_training
+from softnn.models.two_stage.evidence.cnn import source as cnn_training
 
 TESTS = Path(__file__).parent
 
@@ -64,6 +64,6 @@ def test_preparing_batches_ahead_changes_nothing(cnn, train, held_out, monkeypat
 def test_mixed_precision_trains_as_well(cnn, train, monkeypatch):
     monkeypatch.setattr(cnn_training, "mixed_precision", lambda _: torch.autocast("cpu"))
     model = softnn.SoftClassifier().fit(train["text"], train["label"])
-    found, expected = (m.fitted_.model.stages.cnn_losses for m in (model, cnn))
+    found, expected = (m.pipeline_.model.curves()[0].values for m in (model, cnn))
     assert found != expected
     assert min(found) == pytest.approx(min(expected), rel=0.05)

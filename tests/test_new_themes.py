@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import softnn
+from softnn.analysis.corpus import analyse
+from softnn.analysis.totals import Tally
 from softnn.data.labels import as_targets
 from softnn.data.periods import as_periods
 from softnn.evaluation import sampling
-from softnn.evaluation.story import tell
-from softnn.evaluation.totals import Tally
 from softnn.runs import predict
 
 THEME = ["lithium", "battery", "fire", "smoke", "recall", "melted", "sparks", "hazard"]
@@ -60,19 +60,25 @@ def both(draw, january):
 
 
 def story_of(model, table, labels=None):
-    reading = model.read(table["text"])
+    predictions = model.read(table["text"])
     targets = None if labels is None else as_targets(labels)
-    return tell(model.fitted_, reading, model.annotate(reading), targets, as_periods(table["date"]))
+    return analyse(
+        model.pipeline_,
+        predictions,
+        model.annotate(predictions),
+        targets,
+        as_periods(table["date"]),
+    )
 
 
 def test_a_new_theme_is_no_trend_and_in_no_total(model, both, rng):
     is_new = both["text"].str.contains("|".join(THEME))
     assert (model.predict(both["text"][is_new]) == "t2").mean() > 0.8
     true = both["label"][~is_new].value_counts(normalize=True).sort_index()
-    story = story_of(model, both)
-    assert (story.new.docs != is_new).sum() <= 5 and not story.trends.changes
-    assert story.trends.n_new.tolist() == [0, ABOUT_240]
-    for totals in (story.totals, model.totals(both["text"])):
+    analysis = story_of(model, both)
+    assert (analysis.new.docs != is_new).sum() <= 5 and not analysis.trends.changes
+    assert analysis.trends.n_new.tolist() == [0, ABOUT_240]
+    for totals in (analysis.totals, model.totals(both["text"])):
         assert totals.sort_index()["share"].to_numpy() == pytest.approx(true, abs=0.03)
         assert totals.attrs["on_new_theme"] == ABOUT_240
     for _ in range(5):
@@ -80,8 +86,8 @@ def test_a_new_theme_is_no_trend_and_in_no_total(model, both, rng):
 
 
 def test_labelled_texts_count_by_their_label(model, both):
-    story = story_of(model, both, both["label"])
-    assert story.totals["share"].tolist() == pytest.approx(
+    analysis = story_of(model, both, both["label"])
+    assert analysis.totals["share"].tolist() == pytest.approx(
         both["label"].value_counts(normalize=True)
     )
     new = story_of(model, both, both["label"].where(both.index < 605)).new.docs
@@ -92,11 +98,11 @@ def test_labelled_texts_count_by_their_label(model, both):
 def test_a_shifted_mix_or_a_footer_is_no_new_theme(model, draw, january, footer):
     february = draw(3, 600, [0.2, 0.2, 0.6])
     table = pd.concat([january, february.assign(text=february["text"] + footer)], ignore_index=True)
-    story = story_of(model, table)
-    plain = Tally.of(story.answers).totals(model.fitted_.classes, model.fitted_.confusion)
+    analysis = story_of(model, table)
+    plain = Tally.of(analysis.answers).totals(model.pipeline_.classes, model.pipeline_.quantifier)
     pd.testing.assert_frame_equal(model.totals(table["text"]), plain)
-    assert not story.new.docs.any()
-    assert story.trends.changes[0].series == 2 and story.trends.changes[0].is_real
+    assert not analysis.new.docs.any()
+    assert analysis.trends.changes[0].series == 2 and analysis.trends.changes[0].is_real
 
 
 def test_errors_on_fresh_texts_are_no_change_from_the_labelled_ones(draw):
@@ -107,9 +113,9 @@ def test_errors_on_fresh_texts_are_no_change_from_the_labelled_ones(draw):
         [january.assign(label=january["label"].mask(january.index % 2 == 0, "t0")), february],
         ignore_index=True,
     )
-    story = story_of(fit(table[:1500]), table, table["label"].where(table.index < 1500))
-    assert story.trends.shares[0, 0] - story.trends.shares[1, 0] > 0.05
-    assert not story.trends.changes
+    analysis = story_of(fit(table[:1500]), table, table["label"].where(table.index < 1500))
+    assert analysis.trends.shares[0, 0] - analysis.trends.shares[1, 0] > 0.05
+    assert not analysis.trends.changes
 
 
 def n_apart(output):

@@ -34,10 +34,11 @@ def brute_force(words, texts, window, unseen, min_words):
 @pytest.mark.parametrize("unseen, min_words", [(0, 1), (-1, 10)])
 def test_npmi_equals_a_brute_force_count(rng, monkeypatch, window, unseen, min_words):
     monkeypatch.setattr(index, "_CHARACTERS_IN_A_SEGMENT", 100)
-    words, chances = [f"W{number}é" for number in range(60)], rng.dirichlet(np.full(60, 0.3))
+    words, probabilities = [f"W{number}é" for number in range(60)], rng.dirichlet(np.full(60, 0.3))
     texts = [
         "\n\n".join(
-            " ".join(rng.choice(words, rng.integers(25), p=chances)) for _ in range(rng.integers(4))
+            " ".join(rng.choice(words, rng.integers(25), p=probabilities))
+            for _ in range(rng.integers(4))
         )
         for _ in range(150)
     ]

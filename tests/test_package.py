@@ -10,7 +10,8 @@ import pytest
 
 import softnn
 from softnn.data.dataset import Columns
-from softnn.models.options import EMBEDDING_OPTIONS, MODEL_OPTIONS
+from softnn.embeddings.options import EMBEDDING_OPTIONS
+from softnn.models.registry import BUILT_IN
 from softnn.runs.config import _keys, compose_config, options_of
 
 ROOT = Path(__file__).parents[1]
@@ -26,12 +27,14 @@ def defaults(function):
 
 def test_conf_agrees_with_the_defaults_in_python():
     for group, key, options in (
-        ("model", "name", MODEL_OPTIONS),
+        ("model", "name", {name: spec.options for name, spec in BUILT_IN.items()}),
         ("embedding", "kind", EMBEDDING_OPTIONS),
     ):
         for name, kind in options.items():
             found = compose_config("train", [f"{group}={name}"])[group]
-            assert (found[key], options_of(found, key)) == (name, dataclasses.asdict(kind()))
+            assert found[key] == name
+            assert set(options_of(found, key)) >= set(vars(kind())) - {"trainer"}
+            assert dataclasses.asdict(kind(**options_of(found, key))) == dataclasses.asdict(kind())
     train, model = compose_config("train", []), defaults(softnn.SoftClassifier)
     assert (train["model"]["name"], train["seed"]) == (model["model"], model["random_state"])
     assert (train["device"], train["data"]["language"]) == (model["device"], model["language"])
@@ -61,7 +64,8 @@ def test_heavy_imports_wait(code, absent):
 
 
 def test_every_public_name_loads():
-    assert [getattr(softnn, name).__name__ for name in softnn.__all__] == softnn.__all__
+    renamed = [name for name in softnn.__all__ if getattr(softnn, name).__name__ != name]
+    assert renamed == ["Trial"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 import softnn
 from softnn import CheckpointError, InputError
-from softnn.models.made_with import fingerprints
+from softnn.pipeline.made_with import fingerprint_runs
 from softnn.report.tables import held_out_curve
 from softnn.text import language
 from softnn.text.corpus import Corpus
@@ -36,7 +36,7 @@ def test_wrong_labels_are_found_after_loading(train, tmp_path):
     found = loaded.review(texts, labels)
     assert np.isin(swapped, found["row"]).sum() >= 3
     assert_frame_equal(found, model.review(texts, labels))
-    assert_frame_equal(held_out_curve(loaded.fitted_), held_out_curve(model.fitted_))
+    assert_frame_equal(held_out_curve(loaded.pipeline_), held_out_curve(model.pipeline_))
 
 
 def test_an_earlier_checkpoint_does_not_pass_all_labels_as_right(example):
@@ -132,4 +132,4 @@ def test_the_installed_libraries_read_words_as_released_checkpoints_expect():
         "tr",
     ]
     saved = (language.SavedLanguage.of(code, library_stop_words(code), code) for code in codes)
-    assert zlib.crc32(json.dumps(list(map(fingerprints, saved))).encode()) == 2746805386
+    assert zlib.crc32(json.dumps(list(map(fingerprint_runs, saved))).encode()) == 2746805386

@@ -9,9 +9,9 @@ import pytest
 from scipy import sparse, stats
 
 import softnn
+from softnn.analysis.corpus import analyse
 from softnn.data.periods import as_periods
 from softnn.evaluation import sampling, trends
-from softnn.evaluation.story import tell
 from softnn.report import changes, documents
 from softnn.report.privacy import masked
 
@@ -43,18 +43,20 @@ def months(single):
 
 
 def story_of(model, table, dates):
-    reading = model.read(table["text"])
+    predictions = model.read(table["text"])
     targets = softnn.data.labels.as_targets(table["label"])
-    return tell(model.fitted_, reading, model.annotate(reading), targets, as_periods(dates))
+    return analyse(
+        model.pipeline_, predictions, model.annotate(predictions), targets, as_periods(dates)
+    )
 
 
 def test_trends_form_letters_and_what_is_new(linear, months):
-    story = story_of(linear, months, months["date"])
-    found = {change["name"]: change for change in changes.change_views(story, None)}
+    analysis = story_of(linear, months, months["date"])
+    found = {change["name"]: change for change in changes.change_views(analysis, None)}
     assert [name for name, change in found.items() if change["is_trend"]] == ["delivery"]
     assert found["billing"]["letter"]["copies"] == [90, 0]
-    assert changes.thin_periods(story) == [{"name": "Mar 2025", "rows": 52, "texts": 2}]
-    (theme,) = changes.news_views(story, story.reading.corpus)
+    assert changes.thin_periods(analysis) == [{"name": "Mar 2025", "rows": 52, "texts": 2}]
+    (theme,) = changes.emerging_views(analysis, analysis.predictions.corpus)
     assert "lithium" in " ".join(theme["phrases"])
     assert (theme["shares"], theme["sentences"], len(theme["topics"])) == ([0, 0.25], [NEW], 6)
 
@@ -63,7 +65,7 @@ def test_shuffled_dates_give_no_claim(linear, months, rng):
     stories = [
         story_of(linear, months, pd.Series(rng.permutation(months["date"]))) for _ in range(20)
     ]
-    assert sum(bool(story.trends.changes or story.news) for story in stories) <= 1
+    assert sum(bool(analysis.trends.changes or analysis.emerging) for analysis in stories) <= 1
 
 
 def test_what_is_new_against_the_checkpoint(linear, held_out):
@@ -238,10 +240,10 @@ def test_a_slow_change_is_found_between_the_ends_and_told_once(rng):
 
 
 def test_a_model_that_cannot_tell_its_topics_apart_does_not_correct_wildly():
-    from softnn.models.mix import Confusion, count_answers
+    from softnn.calibration.quantification import Quantifier, count_answers
 
     rates = np.array([[0, 0, 0.52, 0.48, 0, 0], [0, 0, 0.48, 0.52, 0, 0]]) + 1e-6
     counts = count_answers(np.array([[0.6, 0.4]] * 200), np.full(200, 0.7))
-    mix, variance = Confusion(rates, np.array([50.0, 50.0])).mix(counts)
+    mix, variance = Quantifier(rates, np.array([50.0, 50.0])).mix(counts)
     assert mix == pytest.approx([0.6, 0.4], abs=0.02)
     assert (variance > 0.25**2).all()

@@ -73,7 +73,7 @@ def test_a_model_of_your_own_through_the_commands(command, train, held_out, monk
         f"evaluate {own} checkpoint=run data.path=test.csv references.size=50"
     )
     model = softnn.load("run")
-    assert model.fitted_.model.sharpness == 3
+    assert model.pipeline_.model.sharpness == 3
     assert model.score(held_out["text"], held_out["label"]) > 0.85
     with pytest.raises(softnn.InputError, match="lacks fit"):
         softnn.register_model("nothing", object)

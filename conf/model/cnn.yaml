@@ -1,5 +1,6 @@
 name: cnn
 context: true
 folds: 5
-filters: 128
-epochs: auto
+evidence: []
+filters: null  # these two are short for those of trainer.cnn
+epochs: null

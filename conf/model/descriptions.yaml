@@ -1,4 +1,5 @@
 name: descriptions
 context: true
 folds: 5
+evidence: []
 descriptions: null  # a YAML file; by default, the names of the labels

@@ -1,3 +1,4 @@
 name: linear
 context: true
 folds: 5
+evidence: []

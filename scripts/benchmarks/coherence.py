@@ -30,8 +30,10 @@ def _gensim(topics: list[list[str]], articles: pd.Series) -> float:
 
 
 def main() -> None:
-    news, articles = corpus("20newsgroups"), corpus("wikipedia")["text"]
-    topics = softnn.discover_topics(news["text"], news["label"], n_topics=20)["words"].tolist()
+    emerging, articles = corpus("20newsgroups"), corpus("wikipedia")["text"]
+    topics = softnn.discover_topics(emerging["text"], emerging["label"], n_topics=20)[
+        "words"
+    ].tolist()
     softnn.npmi(topics, articles[:10])  # compiled kernels
     words = articles.str.count(r"\s+") / 1e6
     with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, SOFTNN_CACHE=cache):

@@ -25,7 +25,7 @@ def main() -> None:
             if other != name
         }
         row["its own"] = uncertain(model, test["text"])
-        model.fitted_.thresholds = replace(model.fitted_.thresholds, off_topic=None)
+        model.pipeline_.thresholds = replace(model.pipeline_.thresholds, off_topic=None)
         row["its own, by confidence alone"] = uncertain(model, test["text"])
         hidden = train["label"].value_counts().index[2::4]
         known = train[~train["label"].isin(hidden)]

@@ -15,8 +15,9 @@ from softnn.clustering.tiled import TiledStep
 from softnn.clustering.triton_step import TritonStep
 from softnn.core.arrays import offsets_of
 from softnn.data.labels import Targets
-from softnn.models.options import CnnOptions, Settings
-from softnn.models.two_stage import TwoStageModel
+from softnn.models.options import CnnOptions
+from softnn.models.protocol import Runtime
+from softnn.models.two_stage.model import TwoStageModel
 from softnn.text.corpus import Corpus
 from softnn.text.language import NO_LANGUAGE
 from softnn.text.words import hash_words
@@ -116,7 +117,7 @@ def synthetic(n_docs: int, seed: int, k: int = 20) -> tuple[Corpus, Targets]:
 def check_classifier(device: torch.device, n_docs: int) -> float:
     (train, labels), (test, truth), rows = synthetic(n_docs, 0), synthetic(n_docs, 1), {}
     for name, own in (("CPU", CPU), ("card", device)):
-        model = TwoStageModel(CnnOptions(), Settings(own))
+        model = TwoStageModel(CnnOptions(), Runtime(own))
         list(model.fit(*synthetic(100, 2)))  # imports, and compiled kernels
         fit = timed(lambda model=model: list(model.fit(train, labels)))[0]
         predict, shares = timed(partial(model.sentence_shares, test), 2)

@@ -8,16 +8,16 @@ from sklearn.svm import LinearSVC
 
 import softnn
 from benchmarks.common import corpus, show
-from softnn.evaluation.totals import Tally
+from softnn.analysis.totals import Tally
 
 SIZE, DRAWS = 1000, 100
 
 
-def adjusted(chances: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def adjusted(probabilities: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The EM adjustment of Saerens, Latinne and Decaestecker."""
     mix = prior
     for _ in range(200):
-        weighted = chances * (mix / prior)
+        weighted = probabilities * (mix / prior)
         mix = (weighted / weighted.sum(axis=1, keepdims=True)).mean(axis=0)
     return mix
 
@@ -29,7 +29,7 @@ def measure(model: softnn.SoftClassifier, train: pd.DataFrame, test: pd.DataFram
     votes = np.eye(len(classes))[
         LinearSVC().fit(rows, train["label"]).decision_function(unseen).argmax(axis=1)
     ]
-    chances = {
+    probabilities = {
         c: LogisticRegression(C=c, max_iter=200).fit(rows, train["label"]).predict_proba(unseen)
         for c in (10, 100)
     }
@@ -42,14 +42,14 @@ def measure(model: softnn.SoftClassifier, train: pd.DataFrame, test: pd.DataFram
         true = np.bincount(labels[drawn], minlength=len(classes)) / SIZE
         totals = (
             Tally.of(answers.iloc[drawn])
-            .totals(list(classes), model.fitted_.confusion)
+            .totals(list(classes), model.pipeline_.quantifier)
             .sort_index()
         )
         estimates = {
             "counting an SVM's labels": votes[drawn].mean(axis=0),
             **{
                 f"EM-adjusted logistic regression, C = {c}": adjusted(own[drawn], prior)
-                for c, own in chances.items()
+                for c, own in probabilities.items()
             },
             "plain mean of softnn's shares": answers.iloc[drawn]
             .filter(like="share_")

@@ -5,10 +5,10 @@ import pandas as pd
 
 import softnn
 from benchmarks.common import data_path, show
+from softnn.analysis.corpus import analyse
 from softnn.data.labels import as_targets
 from softnn.data.periods import as_periods
-from softnn.evaluation.story import tell
-from softnn.report.changes import change_views, news_views
+from softnn.report.changes import change_views, emerging_views
 
 
 def main() -> None:
@@ -19,21 +19,21 @@ def main() -> None:
         table["Date received"],
     )
     model = softnn.SoftClassifier().fit(texts, labels)
-    model.fit_subtopics(reading := model.read(texts))
-    answers, rng = model.annotate(reading), np.random.default_rng(0)
-    story, *shuffled = (
-        tell(model.fitted_, reading, answers, as_targets(labels), as_periods(column))
+    model.fit_subtopics(predictions := model.read(texts))
+    answers, rng = model.annotate(predictions), np.random.default_rng(0)
+    analysis, *shuffled = (
+        analyse(model.pipeline_, predictions, answers, as_targets(labels), as_periods(column))
         for column in (dates, *(pd.Series(rng.permutation(dates)) for _ in range(40)))
     )
     rows = {
         f"{change['name']}{'' if change['is_trend'] else ' (a form letter)'}": change["shares"]
-        for change in change_views(story, None)
+        for change in change_views(analysis, None)
         if not change["is_subtopic"]
     }
-    for theme in news_views(story, None):
+    for theme in emerging_views(analysis, None):
         rows[f"New, in {len(theme['topics'])} topics: {', '.join(theme['phrases'][:4])}"] = theme[
             "shares"
         ]
     show("What the report names", pd.DataFrame(rows, index=["January", "February"]).T)
-    n_claims = sum(bool(other.trends.changes or other.news) for other in shuffled)
+    n_claims = sum(bool(other.trends.changes or other.emerging) for other in shuffled)
     print(f"\nWith the dates shuffled, {n_claims} of {len(shuffled)} reports name anything.")

@@ -9,25 +9,20 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from softnn.analysis.totals import Tally
 from softnn.api.notebook import Explanation
 from softnn.core.arrays import Array
 from softnn.core.device import computing_on, resolve_device
 from softnn.core.errors import InputError, check_seed
 from softnn.data.labels import Targets, as_targets
-from softnn.evaluation.sampling import MOST_FOR_TOTALS, sample_rows
-from softnn.evaluation.totals import Tally
-from softnn.models.answers import Reading, or_prior, sentence_table
-from softnn.models.checkpoint import NOT_SAVED
-from softnn.models.fitted import Fitted
-from softnn.models.fitting import fit_model
-from softnn.models.options import (
-    Settings,
-    check_model_options,
-    check_precision,
-    ignores_labels,
-)
-from softnn.models.registry import BUILT_IN, model_class
-from softnn.models.saving import load_fitted, save_fitted
+from softnn.data.sampling import MOST_FOR_TOTALS, sample_rows
+from softnn.metrics.coverage import check_precision
+from softnn.models.registry import ModelPlan
+from softnn.pipeline.answers import Predictions, or_prior, sentence_table
+from softnn.pipeline.fitting import fit_pipeline
+from softnn.pipeline.migrations import NOT_SAVED
+from softnn.pipeline.pipeline import Pipeline
+from softnn.pipeline.saving import load_pipeline, save_pipeline
 from softnn.text.corpus import Corpus, Texts, check_same_length
 from softnn.topics.options import check_topic_options
 
@@ -101,44 +96,49 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
                 "A checkpoint does not keep the descriptions, as they may quote your texts. To fit "
                 "again, give them with set_params(descriptions=...); None uses the labels' names."
             )
-        model, embedding = check_model_options(
-            self.model, given, self.embedding, self.embedding_options
-        )
-        embedding.check_sources()
+        plan = ModelPlan.of(self.model, given, self.embedding, self.embedding_options)
+        plan.embedding.check_sources()
         check_precision(self.precision)
         check_seed(self.random_state or 0)
-        if self.model in BUILT_IN:
-            settings = Settings(resolve_device(self.device), self.random_state, embedding)
-            model = model_class(self.model)(model, settings)
+        model = plan.build(resolve_device(self.device), self.random_state)
         corpus = Corpus.from_texts(texts, self.language)
-        targets = None if ignores_labels(self.model, given) else _targets(corpus, labels)
+        targets = None if plan.ignores_labels else _targets(corpus, labels)
         no_topic = [] if self.no_topic is None else np.ravel(self.no_topic).tolist()
         with computing_on(self.device):
-            self.fitted_ = fit_model(self.model, model, corpus, targets, no_topic, self.precision)
-        self.fitted_.blank_held_out(corpus)
+            self.pipeline_ = fit_pipeline(
+                self.model,
+                model,
+                corpus,
+                targets,
+                no_topic,
+                self.precision,
+                plan.options.typed_labels(),
+            )
         return self
 
     @property
     def classes_(self) -> Array:
-        classes = self._fitted.classes
+        classes = self._pipeline.classes
         return np.array(classes, object if isinstance(classes[0], str) else None)
 
     @property
-    def _fitted(self) -> Fitted:
-        if "fitted_" not in vars(self):
-            check_is_fitted(self, "fitted_")
-        return self.fitted_
+    def _pipeline(self) -> Pipeline:
+        if "pipeline_" not in vars(self):
+            check_is_fitted(self, "pipeline_")
+        return self.pipeline_
 
-    def read(self, texts: Texts | Reading) -> Reading:
+    def read(self, texts: Texts | Predictions) -> Predictions:
         """Run the model once. The other methods take the result in place of the texts."""
-        if isinstance(texts, Reading):
+        if isinstance(texts, Predictions):
             return texts
-        return self._fitted.read(Corpus.in_language(texts, self.fitted_.language))
+        return self._pipeline.read(Corpus.in_language(texts, self.pipeline_.language))
 
     def predict_proba(self, texts: Texts) -> Array:
         """Shares of shape (n_texts, n_classes). A text with no known word gets the prior."""
-        reading = self.read(texts)
-        return or_prior(reading.corpus.document_shares(reading.sentence_shares), self.fitted_.prior)
+        predictions = self.read(texts)
+        return or_prior(
+            predictions.corpus.document_shares(predictions.sentence_shares), self.pipeline_.prior
+        )
 
     def predict(self, texts: Texts) -> Array:
         """The largest topic of each text: always one of `classes_`."""
@@ -150,23 +150,23 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         With `subtopics`, a last column names the sub-topic inside the predicted topic.
         A Series keeps its index, so that the result joins its table.
         """
-        fitted = self._fitted
-        if subtopics and fitted.subtopics is None:
+        pipeline = self._pipeline
+        if subtopics and pipeline.subtopics is None:
             raise InputError(
                 "This model has no sub-topics. Train with topics=lda, or call fit_subtopics first."
             )
-        reading = self.read(texts)
-        table = fitted.answers(reading)
-        if subtopics and fitted.subtopics:
+        predictions = self.read(texts)
+        table = pipeline.answers(predictions)
+        if subtopics and pipeline.subtopics:
             wanted = table["status"] == "ok"
-            table["subtopic"] = fitted.subtopics.assign(
-                reading.corpus, reading.sentence_shares, wanted
+            table["subtopic"] = pipeline.subtopics.assign(
+                predictions.corpus, predictions.sentence_shares, wanted
             )
         return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 
     def sentences(self, texts: Texts) -> pd.DataFrame:
         """A row for each sentence: `row` (of its text), `start`, `end`, `text`, `share_<label>`."""
-        return sentence_table(self.read(texts), self.fitted_.classes, self.fitted_.prior)
+        return sentence_table(self.read(texts), self.pipeline_.classes, self.pipeline_.prior)
 
     def explain(self, text: str) -> pd.DataFrame:
         """A row for each sentence: `start`, `end`, `text`, `share_<label>`.
@@ -182,27 +182,30 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         the plain mean over the texts whose status is `ok`. Texts on a theme that the model never
         learned are left out, and `attrs["on_new_theme"]` counts them.
         """
-        from softnn.evaluation.novelty import new_themes
+        from softnn.analysis.new_themes import new_themes
 
-        reading, fitted = self.read(texts), self.fitted_
-        answers, rows = fitted.answers(reading), sample_rows(len(reading.corpus), MOST_FOR_TOTALS)
-        new = new_themes(fitted, reading.take(rows), answers.iloc[rows])
+        predictions, pipeline = self.read(texts), self.pipeline_
+        answers, rows = (
+            pipeline.answers(predictions),
+            sample_rows(len(predictions.corpus), MOST_FOR_TOTALS),
+        )
+        new = new_themes(pipeline, predictions.take(rows), answers.iloc[rows])
         tally = Tally.of(answers).without(answers.iloc[rows], new.docs)
-        return tally.totals(fitted.classes, fitted.confusion)
+        return tally.totals(pipeline.classes, pipeline.quantifier)
 
     def review(self, texts: Texts, labels: Any = None, size: int = 100) -> pd.DataFrame:
         """The texts most worth labelling: `row`, `suggestion` and `confidence`.
 
         After the unlabelled ones come labelled training texts whose labels look wrong.
         """
-        from softnn.evaluation.review import rows_to_review
+        from softnn.analysis.review import rows_to_review
 
-        reading = self.read(texts)
-        targets = _targets(reading.corpus, labels)
-        fitted = self.fitted_
-        rows = rows_to_review(fitted, reading, targets, size, self.random_state)
-        is_forgotten = fitted.held_out is None and fitted.confusion and len(rows) < size
-        if is_forgotten and targets and self.has_seen(reading.corpus)[targets.labelled].any():
+        predictions = self.read(texts)
+        targets = _targets(predictions.corpus, labels)
+        pipeline = self.pipeline_
+        rows = rows_to_review(pipeline, predictions, targets, size, self.random_state)
+        is_forgotten = pipeline.held_out is None and pipeline.quantifier and len(rows) < size
+        if is_forgotten and targets and self.has_seen(predictions.corpus)[targets.labelled].any():
             raise InputError(
                 "This checkpoint is from a softnn that did not keep what tells which training "
                 "labels look wrong. Fit again, or review only the texts that have no label."
@@ -216,8 +219,10 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         """
         from softnn.api.reporting import report_page
 
-        reading = self.read(texts)
-        return report_page(self.fitted_, reading, _targets(reading.corpus, labels), by, **options)
+        predictions = self.read(texts)
+        return report_page(
+            self.pipeline_, predictions, _targets(predictions.corpus, labels), by, **options
+        )
 
     def fit_subtopics(
         self, texts: Texts, *, method: str = "lda", n_topics: int | str = "auto"
@@ -229,20 +234,24 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         from softnn.topics.discover import find_subtopics
 
         check_topic_options(method, n_topics)
-        reading = self.read(texts)
-        corpus, weights, classes = reading.corpus, reading.by_class(), self.fitted_.classes
+        predictions = self.read(texts)
+        corpus, weights, classes = (
+            predictions.corpus,
+            predictions.by_class(),
+            self.pipeline_.classes,
+        )
         found = find_subtopics(corpus, weights, classes, method, n_topics, self.random_state)
-        self.fitted_.subtopics = found
+        self.pipeline_.subtopics = found
         return found.table().assign(sentences=found.typical_sentences(corpus, weights))
 
     def describe(self, texts: Texts) -> dict[Any, list[str]]:
         """Each topic's most typical words, then typical sentences: a start for `descriptions`."""
         from softnn.topics.keywords import class_keywords
 
-        reading, classes = self.read(texts), self.fitted_.classes
-        weights = reading.by_class()
-        found = class_keywords(reading.corpus, weights, classes)
-        sentences = found.typical_sentences(reading.corpus, weights)
+        predictions, classes = self.read(texts), self.pipeline_.classes
+        weights = predictions.by_class()
+        found = class_keywords(predictions.corpus, weights, classes)
+        sentences = found.typical_sentences(predictions.corpus, weights)
         return {
             name: [", ".join(topic.words[0]), *typical]
             for name, topic, typical in zip(classes, found.by_class, sentences, strict=True)
@@ -251,12 +260,12 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     @property
     def dictionaries_(self) -> dict[Any, dict[str, float]]:
         """For `dictionaries`: each theme's words with their weights, to edit and pass back."""
-        model: Any = self._fitted.model
+        model: Any = self._pipeline.model
         return dict(zip(model.classes, map(dict, model.dictionaries), strict=True))
 
     def has_seen(self, texts: Texts) -> Array:
         """True for each text that the model trained on, whole or in part."""
-        return self._fitted.seen.find(Corpus.in_language(texts, self.fitted_.language))
+        return self._pipeline.seen.find(Corpus.in_language(texts, self.pipeline_.language))
 
     def save(self, folder: str | Path) -> None:
         """Write a checkpoint, whole or not at all. It holds none of the training sentences."""
@@ -266,7 +275,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         is_plain = isinstance(given, str | Path | list | None)  # a file, or names alone
         parameters["descriptions"] = given if is_plain else NOT_SAVED
         parameters["model_options"] = self.model_options and options
-        save_fitted(self._fitted, Path(folder).expanduser(), parameters)
+        save_pipeline(self._pipeline, Path(folder).expanduser(), parameters)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -285,7 +294,7 @@ def _targets(corpus: Corpus, labels: Any) -> Targets | None:
 def load(folder: str | Path, *, device: str = "auto") -> SoftClassifier:
     """Open a checkpoint, or the run folder that holds one."""
     with computing_on(device):
-        fitted, parameters = load_fitted(Path(folder).expanduser(), resolve_device(device))
+        pipeline, parameters = load_pipeline(Path(folder).expanduser(), resolve_device(device))
     model = SoftClassifier(device=device).set_params(**parameters)
-    model.fitted_ = fitted
+    model.pipeline_ = pipeline
     return model

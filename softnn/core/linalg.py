@@ -1,8 +1,10 @@
 """The linear algebra that several methods share."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, log_softmax
 
 from softnn.core.arrays import Array
 
@@ -37,9 +39,38 @@ def logistic_regression(
     """Newton's method. scikit-learn's has one ridge for all columns."""
     found = np.zeros(design.shape[1]) + start
     for _ in range(steps):
-        chances = expit(design @ found)
-        slope = design.T @ (weights * (chances - right)) + ridge * found
-        curve = (design.T * (weights * chances * (1 - chances))) @ design + np.diag(ridge)
-        step = np.linalg.solve(curve, slope)
+        probabilities = expit(design @ found)
+        gradient = design.T @ (weights * (probabilities - right)) + ridge * found
+        curve = (design.T * (weights * probabilities * (1 - probabilities))) @ design + np.diag(
+            ridge
+        )
+        step = np.linalg.solve(curve, gradient)
         found -= step / max(1, np.abs(step).max() / 2)
     return found
+
+
+def softmax_regression(
+    logits_of: Callable[[Array], Array],
+    gradient_of: Callable[[Array], Array],
+    mass: Array,
+    start: Array,
+    ridge: float,
+    least: float | None = None,
+    steps: int = 20,
+) -> Array:
+    """L-BFGS on the cross-entropy with `mass` (n, n_classes), with a ridge toward `start`.
+
+    `logits_of(weights)` is linear in them, and `gradient_of(residuals)` is its transpose.
+    """
+    from scipy.optimize import minimize
+
+    totals = mass.sum(axis=1, keepdims=True)
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        logs, away = log_softmax(logits_of(weights), axis=1), weights - start
+        gradient = gradient_of(totals * np.exp(logs) - mass).ravel() + 2 * ridge * away
+        return (ridge * away @ away - (mass * logs).sum()) / len(mass), gradient / len(mass)
+
+    bounds = None if least is None else [(least, None)] * len(start)
+    options = {"maxiter": steps}
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x

@@ -1,5 +1,6 @@
 """Finding hashes among a fitted model's terms."""
 
+import numpy as np
 import pandas as pd
 
 from softnn.core.arrays import Array
@@ -10,3 +11,9 @@ def shared_index(keys: Array) -> pd.Index:
     index = pd.Index(keys)
     index.get_indexer(index[:1])  # pandas builds its table lazily, and not thread-safely
     return index
+
+
+def first_with(keys: Array, wanted: Array) -> Array:
+    """The first place of each wanted key among `keys`, or -1."""
+    distinct, firsts = np.unique(keys, return_index=True)
+    return np.append(firsts, -1)[pd.Index(distinct).get_indexer(wanted)]

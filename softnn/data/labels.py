@@ -56,6 +56,10 @@ class Targets:
         """The class of each document that has exactly one, and -1 for the rest."""
         return np.where((self.shares > 0).sum(axis=1) == 1, self.shares.argmax(axis=1), -1)
 
+    def prior(self, weights: Array) -> Array:
+        """The mix of the documents, each with its weight. No class gets exactly 0."""
+        return normalise_rows(weights @ self.shares + 0.1)
+
     def take(self, docs: Array | slice) -> "Targets":
         return Targets(self.classes, self.shares[docs], self.is_list[docs])
 

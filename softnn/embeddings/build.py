@@ -25,6 +25,8 @@ from softnn.text.private import without_private
 if TYPE_CHECKING:
     import torch
 
+Encoder = SentenceEncoder | WordEncoder
+
 
 def _texts(path: Path, column: str) -> Iterator[object]:
     if path.is_dir() or suffix_of(path) != ".txt":
@@ -65,7 +67,7 @@ def word_vectors(options: kinds.EmbeddingOptions) -> WordVectors:
 
 def encoder_for(
     options: kinds.EmbeddingOptions, corpus: Corpus, device: "torch.device", seed: int | None
-) -> SentenceEncoder | WordEncoder | None:
+) -> Encoder | None:
     """None for vectors from LSA, which tell a linear model nothing that it does not know."""
     if isinstance(options, kinds.PretrainedOptions):
         usual = ENGLISH if corpus.language == "en" else MULTILINGUAL

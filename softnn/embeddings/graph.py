@@ -26,11 +26,17 @@ def walk(
 ) -> sparse.csr_array:
     """The first terms of (I − 0.75 P)⁻¹, where P is `links` with rows that sum to 1."""
     n = links.shape[0]
-    chances = sparse.diags_array(DECAY / np.maximum(links.sum(axis=1), 1e-12)) @ links
+    probabilities = sparse.diags_array(DECAY / np.maximum(links.sum(axis=1), 1e-12)) @ links
 
     def part(rows: slice) -> sparse.csr_array:
         found = _walk(
-            chances.indptr, chances.indices, chances.data, rows.start, rows.stop, steps, least
+            probabilities.indptr,
+            probabilities.indices,
+            probabilities.data,
+            rows.start,
+            rows.stop,
+            steps,
+            least,
         )
         return sparse.csr_array(found, (rows.stop - rows.start, n))
 
@@ -39,7 +45,13 @@ def walk(
 
 @kernel
 def _walk(
-    indptr: Array, ends: Array, chances: Array, first: int, stop: int, steps: int, least: float
+    indptr: Array,
+    ends: Array,
+    probabilities: Array,
+    first: int,
+    stop: int,
+    steps: int,
+    least: float,
 ) -> tuple[Array, Array, Array]:
     n = len(indptr) - 1
     values = np.empty((stop - first) * _BREADTH, np.float32)
@@ -52,10 +64,10 @@ def _walk(
             here, n_front = front[:n_front].copy(), 0
             for place, word in enumerate(here):
                 for at in range(indptr[word], indptr[word + 1]):
-                    if mass[place] * chances[at] > least / 8:
+                    if mass[place] * probabilities[at] > least / 8:
                         front[n_front] = ends[at]
                         n_front += ahead[ends[at]] == 0
-                        ahead[ends[at]] += mass[place] * chances[at]
+                        ahead[ends[at]] += mass[place] * probabilities[at]
             arrived, n_front = front[:n_front].copy(), 0
             for word in arrived:
                 if total[word] == 0:

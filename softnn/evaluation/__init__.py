@@ -1,1 +1,1 @@
-"""Scores, comparisons and baselines."""
+"""How good a model is: scores, comparisons and baselines."""

@@ -57,12 +57,12 @@ class LinearBaselines:
             )
 
     def predict(self, corpus: Corpus) -> dict[str, pd.DataFrame]:
-        chances = self.logistic.predict_proba(self._rows(corpus, corpus.doc_token_offsets))
+        probabilities = self.logistic.predict_proba(self._rows(corpus, corpus.doc_token_offsets))
         whole = corpus.join_clauses()
         votes = self.svm.predict(self._rows(whole, whole.token_offsets))
         one_hot = np.eye(len(self.classes), dtype=np.float32)[votes]
         return {
-            "logistic regression": share_table(chances, self.classes),
+            "logistic regression": share_table(probabilities, self.classes),
             "SVM sentence votes": share_table(whole.document_shares(one_hot), self.classes),
         }
 

@@ -9,9 +9,9 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.progress import announce
 from softnn.data.labels import Targets
+from softnn.data.sampling import sample_rows
 from softnn.evaluation.assess import Predict
 from softnn.evaluation.baselines import ClusteringBaselines, LinearBaselines
-from softnn.evaluation.sampling import sample_rows
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 from softnn.text.folds import hold_out

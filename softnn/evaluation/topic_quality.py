@@ -5,7 +5,7 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.linalg import unit_length
-from softnn.models.answers import Reading
+from softnn.pipeline.answers import Predictions
 from softnn.text.copies import copy_groups
 from softnn.text.folds import hold_out
 from softnn.topics.coherence import coherence, diversity
@@ -38,30 +38,34 @@ def with_scores(
     return topics.assign(npmi=scores["npmi"].round(4).to_numpy()), summary
 
 
-def held_out_texts(reading: Reading, seed: int | None) -> tuple[Array, Array]:
+def held_out_texts(predictions: Predictions, seed: int | None) -> tuple[Array, Array]:
     """The texts to fit on, and one from each of the other groups of near-copies to score on."""
-    corpus, groups = reading.corpus, copy_groups(reading.corpus)
-    usable = np.flatnonzero(corpus.has_text & ~reading.no_topic)
-    classes = corpus.document_shares(reading.sentence_shares)[usable].argmax(axis=1)
+    corpus, groups = predictions.corpus, copy_groups(predictions.corpus)
+    usable = np.flatnonzero(corpus.has_text & ~predictions.no_topic)
+    classes = corpus.document_shares(predictions.sentence_shares)[usable].argmax(axis=1)
     is_held = hold_out(classes, groups[usable], _PARTS, np.random.default_rng(seed))
     held = usable[is_held]
     return usable[~is_held], np.sort(held[np.unique(groups[held], return_index=True)[1]])
 
 
 def held_out_coherence(
-    found: SubTopics, reading: Reading, method: str, seed: int | None, unit: tuple[int | None, int]
+    found: SubTopics,
+    predictions: Predictions,
+    method: str,
+    seed: int | None,
+    unit: tuple[int | None, int],
 ) -> tuple[pd.DataFrame | None, int]:
     """A row of `coherence` for each of `found`, or None; and the number of texts to score on.
 
     Words are chosen to go together in the texts of their fit, so those cannot score them. The
     search is made again without some texts, and a topic gets the score of its twin on these.
     """
-    fitting, held = held_out_texts(reading, seed)
+    fitting, held = held_out_texts(predictions, seed)
     if len(held) < LEAST_REFERENCE:
         return None, len(held)
-    part = reading.take(fitting)
+    part = predictions.take(fitting)
     twins = find_subtopics(part.corpus, part.by_class(), found.classes, method, found.asked, seed)
-    index = ReferenceIndex.from_texts([reading.corpus.texts[doc] for doc in held], *unit)
+    index = ReferenceIndex.from_texts([predictions.corpus.texts[doc] for doc in held], *unit)
     places, first = [], 0
     for own, other in zip(found.by_class, twins.by_class, strict=True):
         has_twins = own.words and other.words

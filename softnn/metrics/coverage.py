@@ -1,9 +1,12 @@
 """Answering fewer texts, to be right more often."""
 
+from numbers import Real
+
 import numpy as np
 import pandas as pd
 
 from softnn.core.arrays import Array
+from softnn.core.errors import InputError
 
 _LEAST_ANSWERS = 15
 
@@ -32,3 +35,10 @@ def threshold_for(precision: float, confidence: Array, right: Array) -> float:
         return float(curve["threshold"][assured >= precision].min())
     assured = assured[(curve["precision"] >= precision) & (counts >= _LEAST_ANSWERS)]
     return float(curve["threshold"][assured.idxmax()]) if len(assured) else 1.0
+
+
+def check_precision(precision: object) -> None:
+    if precision is not None and not (isinstance(precision, Real) and 0 < float(precision) < 1):
+        raise InputError(
+            f"uncertain.precision must be between 0 and 1, such as 0.9, not {precision!r}."
+        )

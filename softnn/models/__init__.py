@@ -1,1 +1,1 @@
-"""Models that turn a Corpus into shares; confidence; checkpoints."""
+"""The protocol of a model, the registry, and a package for each model."""

@@ -1,54 +1,102 @@
 """The options of each model, with their defaults. `conf/` repeats them, and a test compares."""
 
-import inspect
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from softnn.core.errors import InputError, check_choice, check_count, check_flag
-from softnn.embeddings.options import EMBEDDING_OPTIONS, CorpusOptions, EmbeddingOptions
-from softnn.models.registry import model_class, model_names
-
-if TYPE_CHECKING:
-    import torch
+from softnn.data.entries import read_descriptions, read_dictionaries
+from softnn.data.read import as_paths
+from softnn.models.two_stage.settings import CnnSettings, TrainerSettings
 
 
 @dataclass(frozen=True)
-class LinearOptions:
+class ModelOptions:
+    """What a run must know of any model's options."""
+
+    @property
+    def names_topics(self) -> bool:
+        """Whether these options make the model use labels only for scoring."""
+        return False
+
+    @property
+    def sources(self) -> Sequence[str]:
+        """Of evidence, beside the linear one and the encoder."""
+        return ()
+
+    def typed_labels(self) -> dict[Any, list[str]]:
+        """Labels that the options name, each with the words that were given for it."""
+        return {}
+
+    def input_files(self) -> list[Path]:
+        return []
+
+
+@dataclass(frozen=True)
+class LinearOptions(ModelOptions):
     context: bool = True
     folds: int = 5
+    evidence: Sequence[str] = ()  # sources of the user's own
+    trainer: Any = TrainerSettings()  # or a mapping of what differs  # noqa: RUF009
 
     def __post_init__(self) -> None:
         check_flag("model.context", self.context)
         check_count("model.folds", self.folds, least=2, most=20)
+        names = self.evidence if isinstance(self.evidence, list | tuple) else [self.evidence]
+        object.__setattr__(self, "evidence", list(map(str, names)))
+        if not isinstance(self.trainer, TrainerSettings):
+            object.__setattr__(self, "trainer", TrainerSettings.of(self.trainer, "trainer"))
+        if "cnn" not in self.sources and self.trainer.cnn != CnnSettings():
+            raise InputError("trainer.cnn goes with model=cnn. Leave it out, or choose that model.")
+
+    @property
+    def sources(self) -> Sequence[str]:
+        return self.evidence
 
 
 @dataclass(frozen=True)
 class CnnOptions(LinearOptions):
-    filters: int = 128
-    epochs: int | str = "auto"  # at most: training stops when the held-out loss stops falling
+    filters: int | None = None  # these two are short for trainer.cnn's
+    epochs: int | str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("model.filters", self.filters, most=2048)
-        if self.epochs != "auto":
-            check_count("model.epochs", self.epochs)
+        given = {
+            n: v for n, v in vars(self).items() if n in ("filters", "epochs") and v is not None
+        }
+        CnnSettings.of(given, "model")
+        cnn = replace(self.trainer.cnn, **given)
+        object.__setattr__(self, "trainer", replace(self.trainer, cnn=cnn))
+
+    @property
+    def sources(self) -> Sequence[str]:
+        return [*super().sources, "cnn"]
 
 
 @dataclass(frozen=True)
 class DescriptionOptions(LinearOptions):
     descriptions: Any = None  # by default, the names of the labels
 
+    def typed_labels(self) -> dict[Any, list[str]]:
+        return {} if self.descriptions is None else read_descriptions(self.descriptions)
+
+    def input_files(self) -> list[Path]:
+        return as_paths(self.descriptions) if isinstance(self.descriptions, str | Path) else []
+
 
 @dataclass(frozen=True)
-class ClusterOptions:
+class ClusterOptions(ModelOptions):
     n_topics: int | str = "auto"
 
     def __post_init__(self) -> None:
         if self.n_topics != "auto":
             check_count("model.n_topics", self.n_topics, least=2, most=200)
+
+    @property
+    def names_topics(self) -> bool:
+        return self.n_topics != "auto"
 
 
 @dataclass(frozen=True)
@@ -65,6 +113,17 @@ class DictionaryOptions(ClusterOptions):
         check_count("model.words", self.words)
         check_flag("model.nouns_only", self.nouns_only)
         check_choice("model.weights", self.weights, ("test_value", "equal"))
+
+    @property
+    def names_topics(self) -> bool:
+        return super().names_topics or self.dictionaries is not None
+
+    def typed_labels(self) -> dict[Any, list[str]]:
+        given = {} if self.dictionaries is None else read_dictionaries(self.dictionaries)
+        return {theme: list(words) for theme, words in given.items()}
+
+    def input_files(self) -> list[Path]:
+        return as_paths(self.dictionaries) if isinstance(self.dictionaries, str | Path) else []
 
 
 @dataclass(frozen=True)
@@ -84,77 +143,3 @@ class MarkemeOptions(ClusterOptions):
             )
         if self.max_features is not None:
             check_count("model.max_features", self.max_features, least=2)
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What every built-in model is told."""
-
-    device: "torch.device"
-    seed: int | None = 0
-    embedding: EmbeddingOptions = CorpusOptions()  # noqa: RUF009
-
-
-MODEL_OPTIONS: dict[str, type] = {
-    "cnn": CnnOptions,
-    "linear": LinearOptions,
-    "descriptions": DescriptionOptions,
-    "clusters": ClusterOptions,
-    "dictionaries": DictionaryOptions,
-    "markemes": MarkemeOptions,
-}
-_WITH_EMBEDDING = ("cnn", "linear", "descriptions")
-
-
-def needs_labels(model: str) -> bool:
-    return model in ("cnn", "linear")
-
-
-def ignores_labels(model: str, options: Mapping[str, Any]) -> bool:
-    """These name their own topics. Asking for a number of topics means: find them."""
-    return model == "clusters" or (
-        model in MODEL_OPTIONS
-        and (options.get("n_topics", "auto") != "auto" or options.get("dictionaries") is not None)
-    )
-
-
-def usual_embedding(model: str) -> str:
-    return "pretrained" if model == "descriptions" else "corpus"
-
-
-def check_precision(precision: Any) -> None:
-    if precision is not None and not (isinstance(precision, Real) and 0 < float(precision) < 1):
-        raise InputError(
-            f"uncertain.precision must be between 0 and 1, such as 0.9, not {precision!r}."
-        )
-
-
-def check_model_options(
-    model: str,
-    options: Mapping[str, Any] | None,
-    embedding: str | None,
-    embedding_options: Mapping[str, Any] | None,
-) -> tuple[Any, EmbeddingOptions]:
-    """The options of the model and of the embedding. For a user's own model, the model itself."""
-    if model not in MODEL_OPTIONS:
-        check_choice("model", model, model_names())
-    embedding = embedding or usual_embedding(model)
-    check_choice("embedding", embedding, EMBEDDING_OPTIONS)
-    vectors = _build(f"embedding={embedding}", EMBEDDING_OPTIONS[embedding], embedding_options)
-    if model == "descriptions" and embedding != "pretrained":
-        raise InputError("model=descriptions matches by meaning, so it needs embedding=pretrained.")
-    if model not in _WITH_EMBEDDING and vectors != CorpusOptions():
-        raise InputError(
-            f"model={model} uses no embedding. Leave it out, or choose model=cnn or model=linear."
-        )
-    return _build(
-        f"model={model}", MODEL_OPTIONS.get(model) or model_class(model), options
-    ), vectors
-
-
-def _build(what: str, kind: Any, given: Mapping[str, Any] | None) -> Any:
-    known = inspect.signature(kind).parameters
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
-        for option in given or {}:
-            check_choice(f"An option of {what}", option, list(known))
-    return kind(**given or {})

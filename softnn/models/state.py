@@ -17,6 +17,7 @@ class State:
     # A pretrained encoder keeps its library's format, in a folder of its own.
     save_encoder: Callable[[Path], None] | None = None
     encoder_folder: Path | None = None
+    language: str = "en"  # on loading: as the model read it, with its stop words and stemmer
 
     def put(self, prefix: str, arrays: dict[str, Array]) -> None:
         self.arrays |= {f"{prefix}/{name}": array for name, array in arrays.items()}
@@ -27,3 +28,10 @@ class State:
             for name, array in self.arrays.items()
             if name.startswith(f"{prefix}/")
         }
+
+    def nest(self, name: str, part: "State") -> None:
+        self.values[name] = part.values
+        self.put(name, part.arrays)
+
+    def part(self, name: str) -> "State":
+        return State(self.values[name], self.get(name))

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softnn.analysis.corpus import CorpusAnalysis
 from softnn.clustering.correspondence import correspondence
 from softnn.evaluation.assess import Check
-from softnn.evaluation.story import Story
-from softnn.models.two_stage import TwoStageModel
+from softnn.models.protocol import HasCurves
 from softnn.report import plots
 from softnn.report.rendering import COLOURS
 from softnn.text.content import ContentWords
@@ -18,7 +18,7 @@ _MOST_ON_THE_MAP = 2000
 _MOST_IN_A_MATRIX = 12
 
 
-def figures(story: Story, checks: dict[str, Check]) -> list[tuple[str, str]]:
+def figures(analysis: CorpusAnalysis, checks: dict[str, Check]) -> list[tuple[str, str]]:
     """Each caption with its image."""
     found = []
     if checks:
@@ -34,28 +34,22 @@ def figures(story: Story, checks: dict[str, Check]) -> list[tuple[str, str]]:
                 plots.calibration(real.confidence, real.right),
             ),
         ]
-    model = story.fitted.model
-    if isinstance(model, TwoStageModel):
-        curves = (
-            ("The CNN", model.stages.cnn_losses, "epoch", "held-out loss"),
-            (
-                "The context stage",
-                model.stages.context_losses,
-                "twentieth of the training",
-                "share error",
-            ),
-        )
-        for name, losses, x, y in curves:
-            if len(losses) > 1:
-                found.append((f"{name} in training", plots.training_curve(losses, x, y)))
+    model = analysis.pipeline.model
+    for title, x, y, values in model.curves() if isinstance(model, HasCurves) else []:
+        if len(values) > 1:
+            found.append((f"{title} in training", plots.training_curve(values, x, y)))
     return found
 
 
-def factor_map(story: Story) -> str | None:
+def factor_map(analysis: CorpusAnalysis) -> str | None:
     """The texts of the largest topics, by correspondence analysis of their words."""
-    k, corpus, rng = len(story.fitted.classes), story.reading.corpus, np.random.default_rng(0)
-    themes = np.argsort(story.totals.index)[story.values[:, :k].argmax(axis=1)]
-    docs = rng.permutation(np.flatnonzero(story.counted & (themes < len(COLOURS))))[
+    k, corpus, rng = (
+        len(analysis.pipeline.classes),
+        analysis.predictions.corpus,
+        np.random.default_rng(0),
+    )
+    themes = np.argsort(analysis.totals.index)[analysis.values[:, :k].argmax(axis=1)]
+    docs = rng.permutation(np.flatnonzero(analysis.counted & (themes < len(COLOURS))))[
         :_MOST_ON_THE_MAP
     ]
     counts = ContentWords.of(corpus).counts(corpus.doc_token_offsets)[docs]

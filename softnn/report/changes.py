@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from softnn.analysis.corpus import CorpusAnalysis
+from softnn.analysis.trends import LEAST_TEXTS
 from softnn.core.arrays import Array
-from softnn.evaluation.story import Story
-from softnn.evaluation.trends import LEAST_TEXTS
 from softnn.report.privacy import masked
 from softnn.report.wording import Wording
 from softnn.text.copies import copy_groups
@@ -16,22 +16,22 @@ _MOST_CHANGES = 12  # of topics, and as many of sub-topics
 
 
 def series_name(wording: Wording, series: int) -> str:
-    classes, (place, subtopic) = wording.story.fitted.classes, wording.story.series[series]
+    classes, (place, subtopic) = wording.analysis.pipeline.classes, wording.analysis.series[series]
     inner = f" › {wording.subtopics[series - len(classes)][0]}" if subtopic else ""
     return f"{classes[place]}{inner}"
 
 
-def period_names(story: Story) -> list[str]:
-    assert story.trends
-    periods = story.trends.periods
+def period_names(analysis: CorpusAnalysis) -> list[str]:
+    assert analysis.trends
+    periods = analysis.trends.periods
     return periods.names if periods.is_time else list(map(masked, periods.names))
 
 
-def thin_periods(story: Story) -> list[dict[str, Any]]:
-    trends = story.trends
+def thin_periods(analysis: CorpusAnalysis) -> list[dict[str, Any]]:
+    trends = analysis.trends
     return [
         {
-            "name": period_names(story)[p],
+            "name": period_names(analysis)[p],
             "rows": int(trends.n_rows[p]),
             "texts": int(trends.n_texts[p]),
         }
@@ -40,12 +40,12 @@ def thin_periods(story: Story) -> list[dict[str, Any]]:
     ]
 
 
-def _spread(story: Story, docs: Array) -> list[Any]:
+def _spread(analysis: CorpusAnalysis, docs: Array) -> list[Any]:
     """The largest topics of these texts, the commonest first."""
-    shares = story.values[docs[story.counted[docs]]][:, : len(story.fitted.classes)]
+    shares = analysis.values[docs[analysis.counted[docs]]][:, : len(analysis.pipeline.classes)]
     counts = np.bincount(shares.argmax(axis=1)) if shares.shape[0] else np.zeros(0, int)
     return [
-        story.fitted.classes[p]
+        analysis.pipeline.classes[p]
         for p in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     ]
 
@@ -55,17 +55,21 @@ def _opening(quotable: Corpus | None, doc: int) -> str:
 
 
 def change_views(
-    story: Story, quotable: Corpus | None, wording: Wording | None = None
+    analysis: CorpusAnalysis, quotable: Corpus | None, wording: Wording | None = None
 ) -> list[dict[str, Any]]:
-    if story.trends is None:
+    if analysis.trends is None:
         return []
-    groups, views, wording = copy_groups(story.reading.corpus), [], wording or Wording(story)
-    shown = str if story.trends.periods.is_time else masked
+    groups, views, wording = (
+        copy_groups(analysis.predictions.corpus),
+        [],
+        wording or Wording(analysis),
+    )
+    shown = str if analysis.trends.periods.is_time else masked
     for is_subtopic in (False, True):
         alike = [
             c
-            for c in story.trends.changes
-            if (story.series[c.series][1] is not None) == is_subtopic
+            for c in analysis.trends.changes
+            if (analysis.series[c.series][1] is not None) == is_subtopic
         ]
         for change in alike[:_MOST_CHANGES]:
             pair, copies = change.comparison, groups == change.letter
@@ -91,28 +95,28 @@ def change_views(
     return views
 
 
-def letter_views(story: Story, quotable: Corpus | None) -> list[dict[str, Any]]:
+def letter_views(analysis: CorpusAnalysis, quotable: Corpus | None) -> list[dict[str, Any]]:
     views = []
-    for docs in story.letters():
+    for docs in analysis.letters():
         where = ""
-        if story.trends and (places := story.trends.periods.of_rows[docs]).max() >= 0:
+        if analysis.trends and (places := analysis.trends.periods.of_rows[docs]).max() >= 0:
             counts = np.bincount(places[places >= 0])
-            where = f"{counts.max():,} of them in {period_names(story)[counts.argmax()]}"
+            where = f"{counts.max():,} of them in {period_names(analysis)[counts.argmax()]}"
         views.append(
             {
                 "copies": len(docs),
                 "where": where,
-                "topics": _spread(story, docs),
+                "topics": _spread(analysis, docs),
                 "opening": _opening(quotable, docs[0]),
             }
         )
     return views
 
 
-def news_views(
-    story: Story, quotable: Corpus | None, wording: Wording | None = None
+def emerging_views(
+    analysis: CorpusAnalysis, quotable: Corpus | None, wording: Wording | None = None
 ) -> list[dict[str, Any]]:
-    wording = wording or Wording(story)
+    wording = wording or Wording(analysis)
     return [
         {
             "phrases": phrases,
@@ -121,10 +125,10 @@ def news_views(
             "shares": list(map(float, theme.rates)),
             "texts": len(theme.docs),
             "distinct_texts": theme.n_distinct,
-            "counted_apart": int(story.new.docs[theme.docs].sum()),
-            "topics": _spread(story, theme.docs),
+            "counted_apart": int(analysis.new.docs[theme.docs].sum()),
+            "topics": _spread(analysis, theme.docs),
             "sentences": quotable.sentence_texts(theme.sentences) if quotable else [],
         }
-        for theme in sorted(story.news, key=lambda theme: -len(theme.docs))[:_MOST_CHANGES]
+        for theme in sorted(analysis.emerging, key=lambda theme: -len(theme.docs))[:_MOST_CHANGES]
         if (phrases := wording.keywords(theme.phrases))
     ]

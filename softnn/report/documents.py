@@ -11,7 +11,7 @@ from softnn.report.rendering import render
 from softnn.text.corpus import Corpus
 
 if TYPE_CHECKING:
-    from softnn.evaluation.story import Story
+    from softnn.analysis.corpus import CorpusAnalysis
 
 MOST_BYTES = 3_000_000
 LONGEST_SHOWN = 5000  # characters of one text
@@ -23,9 +23,15 @@ class DocumentList(NamedTuple):
     n_texts: int
 
 
-def document_list(story: "Story", quotable: Corpus, ranks: dict[Any, int]) -> DocumentList:
+def document_list(
+    analysis: "CorpusAnalysis", quotable: Corpus, ranks: dict[Any, int]
+) -> DocumentList:
     """A random sample, where all would be too large. Topics are numbered by `ranks`."""
-    answers, classes, shares = story.answers, story.fitted.classes, story.reading.sentence_shares
+    answers, classes, shares = (
+        analysis.answers,
+        analysis.pipeline.classes,
+        analysis.predictions.sentence_shares,
+    )
     docs = np.random.default_rng(0).permutation(np.flatnonzero(quotable.has_text))
     numbers = np.array([ranks[name] for name in classes])
     tops = np.where(shares.any(axis=1), numbers[shares.argmax(axis=1)], -1)

@@ -12,7 +12,7 @@ from softnn.report.rendering import render
 from softnn.report.results import Results
 
 if TYPE_CHECKING:
-    from softnn.evaluation.story import Story
+    from softnn.analysis.corpus import CorpusAnalysis
     from softnn.report.wording import Wording
     from softnn.text.corpus import Corpus
 
@@ -21,7 +21,11 @@ _MOST_PANELS, _MOST_SERIES, _MOST_PERIODS, _MOST_SUSPECTS = 9, 150, 36, 15
 
 def run_page(results: Results, texts: str = "all") -> str:
     """`texts` is how much of the user's text the page carries: none, examples or all."""
-    parts = _story_parts(results, results.story, texts) if results.story else {"wording": masked}
+    parts = (
+        _analysis_parts(results, results.analysis, texts)
+        if results.analysis
+        else {"wording": masked}
+    )
     return render("run.html", title=results.title, results=results, tables=tables, **parts)
 
 
@@ -29,53 +33,62 @@ def sweep_page(table: pd.DataFrame) -> str:
     return render("sweep.html", title=f"A sweep of {len(table)} runs", table=table)
 
 
-def _story_parts(results: Results, story: "Story", texts: str) -> dict[str, Any]:
+def _analysis_parts(results: Results, analysis: "CorpusAnalysis", texts: str) -> dict[str, Any]:
     # These load torch, which a page on files of predictions does not need.
-    from softnn.evaluation.review import suspects
+    from softnn.analysis.review import suspects
     from softnn.report import appendix, changes, plots
     from softnn.report.documents import LONGEST_SHOWN, document_list
-    from softnn.report.topics import topic_pairs, topic_views
+    from softnn.report.topics import topic_views
     from softnn.report.wording import Wording
+    from softnn.topics.pairs import topic_pairs
 
-    corpus, checks = story.reading.corpus, results.assessment.checks
+    corpus, checks = analysis.predictions.corpus, results.assessment.checks
     quotable = None if texts == "none" else replace(corpus, texts=list(map(blanked, corpus.texts)))
-    wording = Wording(story, only_common=texts == "none")
-    topics = topic_views(story, quotable, wording)
+    wording = Wording(analysis, only_common=texts == "none")
+    topics = topic_views(analysis, quotable, wording)
     ranks = {topic["topic"]: rank for rank, topic in enumerate(topics)}
     curve, wrong = (
-        tables.held_out_curve(story.fitted),
-        suspects(story.fitted, corpus, story.targets),
+        tables.held_out_curve(analysis.pipeline),
+        suspects(analysis.pipeline, corpus, analysis.targets),
     )
     return {
-        "story": story,
+        "story": analysis,
         "wording": wording,
         "topics": topics,
-        "new_words": wording.keywords(story.new.words),
-        "pairs": topic_pairs(story.answers["topics"][~story.new.docs]),
-        "trends": _trends(story, topics, wording) if story.trends else None,
-        "changes": changes.change_views(story, quotable, wording),
-        "thin": changes.thin_periods(story),
-        "letters": changes.letter_views(story, quotable),
-        "news": changes.news_views(story, quotable, wording),
-        "documents": document_list(story, quotable, ranks) if quotable and texts == "all" else None,
+        "new_words": wording.keywords(analysis.new.words),
+        "pairs": topic_pairs(analysis.answers["topics"][~analysis.new.docs]),
+        "trends": _trends(analysis, topics, wording) if analysis.trends else None,
+        "changes": changes.change_views(analysis, quotable, wording),
+        "thin": changes.thin_periods(analysis),
+        "letters": changes.letter_views(analysis, quotable),
+        "news": changes.emerging_views(analysis, quotable, wording),
+        "documents": document_list(analysis, quotable, ranks)
+        if quotable and texts == "all"
+        else None,
         "longest_shown": LONGEST_SHOWN,
         "curve": None
         if curve is None
-        else plots.precision_against_coverage(curve, story.fitted.thresholds.confidence),
+        else plots.precision_against_coverage(curve, analysis.pipeline.thresholds.confidence),
         "n_suspects": len(wrong),
-        "suspects": _suspects(story, wrong[:_MOST_SUSPECTS], quotable),
-        "figures": appendix.figures(story, checks),
-        "factor_map": appendix.factor_map(story),
+        "suspects": _suspects(analysis, wrong[:_MOST_SUSPECTS], quotable),
+        "figures": appendix.figures(analysis, checks),
+        "factor_map": appendix.factor_map(analysis),
         "confusion": appendix.confusion(checks["real"]) if checks else None,
     }
 
 
-def _trends(story: "Story", topics: list[dict[str, Any]], wording: "Wording") -> dict[str, Any]:
-    from softnn.evaluation.trends import LEAST_TEXTS
+def _trends(
+    analysis: "CorpusAnalysis", topics: list[dict[str, Any]], wording: "Wording"
+) -> dict[str, Any]:
+    from softnn.analysis.trends import LEAST_TEXTS
     from softnn.report import changes, plots
 
-    assert story.trends
-    trends, names, order = story.trends, changes.period_names(story), story.totals.index.tolist()
+    assert analysis.trends
+    trends, names, order = (
+        analysis.trends,
+        changes.period_names(analysis),
+        analysis.totals.index.tolist(),
+    )
     is_thin, panels = trends.n_texts < LEAST_TEXTS, []
     if trends.periods.is_time and (~is_thin).sum() > 1:
         changed = {change.series for change in trends.changes}
@@ -93,7 +106,7 @@ def _trends(story: "Story", topics: list[dict[str, Any]], wording: "Wording") ->
                     plots.trend(names, *columns, is_thin, topics[rank]["colour"]),
                 )
             )
-    sizes = story.values.sum(axis=0)
+    sizes = analysis.values.sum(axis=0)
     subtopics = len(order) + np.argsort(-sizes[len(order) :], kind="stable")[:_MOST_SERIES]
     latest = slice(-_MOST_PERIODS, None)
 
@@ -107,18 +120,18 @@ def _trends(story: "Story", topics: list[dict[str, Any]], wording: "Wording") ->
             zip(names, trends.n_rows, trends.n_texts, is_thin, trends.n_new, strict=True)
         )[latest],
         "topics": rows(order[:_MOST_SERIES]),
-        "subtopics": rows(sorted(subtopics, key=lambda one: order.index(story.series[one][0]))),
+        "subtopics": rows(sorted(subtopics, key=lambda one: order.index(analysis.series[one][0]))),
         "least": LEAST_TEXTS,
     }
 
 
 def _suspects(
-    story: "Story", wrong: pd.DataFrame, quotable: "Corpus | None"
+    analysis: "CorpusAnalysis", wrong: pd.DataFrame, quotable: "Corpus | None"
 ) -> list[dict[str, Any]]:
-    targets = story.targets
+    targets = analysis.targets
     return [
         {
-            "row": story.answers.index[row] + 1,
+            "row": analysis.answers.index[row] + 1,
             "labels": [targets.classes[place] for place in np.flatnonzero(targets.shares[row])],
             "suggestion": suggestion,
             "confidence": confidence,

@@ -8,7 +8,7 @@ import pandas as pd
 from softnn.evaluation.assess import Assessment
 
 if TYPE_CHECKING:
-    from softnn.evaluation.story import Story
+    from softnn.analysis.corpus import CorpusAnalysis
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Results:
 
     title: str
     notes: list[str] = field(default_factory=list)
-    story: "Story | None" = None
+    analysis: "CorpusAnalysis | None" = None
     assessment: Assessment = field(default_factory=Assessment)
     subtitle: str = ""
     topics: pd.DataFrame | None = None

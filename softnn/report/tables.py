@@ -9,7 +9,7 @@ import pandas as pd
 from softnn.metrics.coverage import precision_curve
 
 if TYPE_CHECKING:
-    from softnn.models.fitted import Fitted
+    from softnn.pipeline.pipeline import Pipeline
 
 STATUS_NAMES = {
     "ok": "answered",
@@ -56,15 +56,15 @@ def topics_line(f1: dict[str, float]) -> str:
     return "Naming every topic: micro-F1 {micro_f1:.3f}, macro-F1 {macro_f1:.3f}.".format(**f1)
 
 
-def held_out_curve(fitted: "Fitted") -> pd.DataFrame | None:
-    held_out = fitted.held_out
+def held_out_curve(pipeline: "Pipeline") -> pd.DataFrame | None:
+    held_out = pipeline.held_out
     if held_out is None or held_out.empty:
         return None
     return precision_curve(held_out["confidence"].to_numpy(), held_out["right"].to_numpy())
 
 
-def coverage_line(fitted: "Fitted") -> str:
-    curve, least = held_out_curve(fitted), fitted.thresholds.confidence
+def coverage_line(pipeline: "Pipeline") -> str:
+    curve, least = held_out_curve(pipeline), pipeline.thresholds.confidence
     if curve is None:
         return ""
     if not (curve["threshold"] >= least).any():

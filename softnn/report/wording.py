@@ -18,7 +18,7 @@ from softnn.text.tokenise import normal_form
 from softnn.topics.subtopics import topic_names
 
 if TYPE_CHECKING:
-    from softnn.evaluation.story import Story
+    from softnn.analysis.corpus import CorpusAnalysis
 
 _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _CAPITALISES_NOUNS = ("de", "lb")
@@ -31,8 +31,12 @@ class Wording:
     With `only_common`, nor is one that is rare in the language, or may be a person's name.
     """
 
-    def __init__(self, story: "Story", only_common: bool = False) -> None:
-        self.story, self.corpus, self.only_common = story, story.reading.corpus, only_common
+    def __init__(self, analysis: "CorpusAnalysis", only_common: bool = False) -> None:
+        self.analysis, self.corpus, self.only_common = (
+            analysis,
+            analysis.predictions.corpus,
+            only_common,
+        )
 
     def keywords(self, phrases: Iterable[str]) -> list[str]:
         return [phrase for phrase in phrases if all(map(self._allows, _WORD.findall(phrase)))]
@@ -78,7 +82,7 @@ class Wording:
     @cached_property
     def subtopics(self) -> list[tuple[str, list[str]]]:
         """The name and the words of each, in the order of `Story.series`."""
-        found = self.story.fitted.subtopics
+        found = self.analysis.pipeline.subtopics
         named: list[tuple[str, list[str]]] = []
         for topics in found.by_class if found else []:
             words = list(map(self.keywords, topics.words))
@@ -88,10 +92,10 @@ class Wording:
     @cached_property
     def _labels(self) -> dict[str, str]:
         """Those that change. Labels that become alike are numbered."""
-        fitted, changed = self.story.fitted, {}
-        labels, taken = list(map(str, fitted.classes)), Counter(map(str, fitted.classes))
+        pipeline, changed = self.analysis.pipeline, {}
+        labels, taken = list(map(str, pipeline.classes)), Counter(map(str, pipeline.classes))
         # These models may have named their topics from the texts, by lists of lower-case words.
-        is_found = fitted.name in ("clusters", "dictionaries", "markemes") and (
+        is_found = pipeline.name in ("clusters", "dictionaries", "markemes") and (
             2 * sum(", " in label and label == label.lower() for label in labels) >= len(labels)
         )
         for label in labels:

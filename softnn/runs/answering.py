@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from softnn.analysis.corpus import CorpusAnalysis, analyse
+from softnn.analysis.totals import Tally
 from softnn.api.classifier import SoftClassifier
 from softnn.core.arrays import Array
 from softnn.data.dataset import with_answers
 from softnn.data.labels import compact_type, row_blocks, rows_to_show, share_columns
 from softnn.data.periods import Periods
 from softnn.data.write import write_chunks
-from softnn.evaluation.story import Story, tell
-from softnn.evaluation.totals import Tally
-from softnn.models.answers import Reading
-from softnn.models.fitted import Fitted
+from softnn.pipeline.answers import Predictions
+from softnn.pipeline.pipeline import Pipeline
 from softnn.text.corpus import Corpus
 
 
@@ -24,13 +24,13 @@ class Sample(NamedTuple):
     """The rows that a report reads, and the tally of all rows."""
 
     rows: Array
-    reading: Reading
+    predictions: Predictions
     answers: pd.DataFrame
     tally: Tally
 
-    def story(self, fitted: Fitted, periods: Periods | None) -> Story:
+    def analysis(self, pipeline: Pipeline, periods: Periods | None) -> CorpusAnalysis:
         periods = periods._replace(of_rows=periods.of_rows[self.rows]) if periods else None
-        return tell(fitted, self.reading, self.answers, None, periods, self.tally)
+        return analyse(pipeline, self.predictions, self.answers, None, periods, self.tally)
 
 
 def write_answers(
@@ -45,10 +45,10 @@ def write_answers(
     def blocks() -> Iterator[pd.DataFrame]:
         for block in row_blocks(*shape):
             rows = np.arange(len(corpus))[block]
-            reading = model.read(corpus.take(rows))
-            answers = model.annotate(reading).set_axis(rows)
+            predictions = model.read(corpus.take(rows))
+            answers = model.annotate(predictions).set_axis(rows)
             columns, kept = share_columns(answers.columns), np.flatnonzero(np.isin(rows, sampled))
-            chosen, own = answers[wanted[block]], reading.take(kept)
+            chosen, own = answers[wanted[block]], predictions.take(kept)
             shares[places[chosen.index]] = chosen[columns]
             rest, tally = chosen.drop(columns=columns).copy(), Tally.of(answers)
             parts.append((rest, own.sentence_shares, own.no_topic, answers.iloc[kept], tally))
@@ -56,7 +56,7 @@ def write_answers(
 
     write_chunks(blocks(), path)
     rests, sentence_shares, no_topic, some, tallies = zip(*parts, strict=True)
-    reading = Reading(corpus.take(sampled), np.vstack(sentence_shares), np.hstack(no_topic))
+    predictions = Predictions(corpus.take(sampled), np.vstack(sentence_shares), np.hstack(no_topic))
     named = pd.DataFrame(shares, columns=share_columns(some[0].columns), copy=False)
     whole = pd.concat([pd.concat(rests, ignore_index=True), named], axis=1)
-    return whole, Sample(sampled, reading, pd.concat(some), sum(tallies[1:], tallies[0]))
+    return whole, Sample(sampled, predictions, pd.concat(some), sum(tallies[1:], tallies[0]))

@@ -12,7 +12,7 @@ from softnn.data.predictions import read_predictions
 from softnn.data.read import as_paths
 from softnn.evaluation.compare import compare
 from softnn.evaluation.groups import independent_groups
-from softnn.models.checkpoint import read_columns
+from softnn.pipeline.checkpoint import read_columns
 from softnn.report.options import check_report_options
 from softnn.report.page import run_page
 from softnn.report.results import Results
@@ -96,17 +96,18 @@ def _score_checkpoint(
     from softnn.api.classifier import load
     from softnn.evaluation.assess import assess, rows_to_score
     from softnn.evaluation.holdout import beside_baselines, fit_baselines
-    from softnn.models.options import needs_labels
+    from softnn.models.registry import model_spec
     from softnn.runs.answering import write_answers
     from softnn.text.corpus import Corpus
 
     model = load(checkpoint, device=config["device"])
-    corpus = Corpus.from_texts(texts, model.fitted_.language)
-    targets = targets.without(model.fitted_.no_topic)
+    corpus = Corpus.from_texts(texts, model.pipeline_.language)
+    targets = targets.without(model.pipeline_.no_topic)
     known = set(map(label_key, model.classes_))
     new = (
         []
-        if not needs_labels(model.model) and known.isdisjoint(map(label_key, targets.classes))
+        if model_spec(model.model).labels != "needed"
+        and known.isdisjoint(map(label_key, targets.classes))
         else [n for n in targets.used().classes if label_key(n) not in known]
     )
     if new and len(new) == len(targets.used().classes):
@@ -141,7 +142,7 @@ def _score_checkpoint(
             f"The model does not know these labels, so it gets them wrong: {listing(new, 6)}."
         )
     del answers
-    story = sample.story(model.fitted_, periods)
+    analysis = sample.analysis(model.pipeline_, periods)
     return Results(
-        dataset.name, found.notes, story, found, f"model={model.model} from {checkpoint.name}"
+        dataset.name, found.notes, analysis, found, f"model={model.model} from {checkpoint.name}"
     )

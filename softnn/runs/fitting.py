@@ -12,10 +12,9 @@ from softnn.data.example import EXAMPLE_PATH
 from softnn.data.labels import Targets
 from softnn.evaluation.assess import Assessment, assess
 from softnn.evaluation.holdout import beside_baselines, default_split, fit_baselines
-from softnn.models.answers import Reading
-from softnn.models.options import ignores_labels
+from softnn.pipeline.answers import Predictions
 from softnn.report.results import Results
-from softnn.runs.config import Config, options_of
+from softnn.runs.config import Config, options_of, plan_of
 from softnn.runs.inputs import data_paths, repeats_note
 from softnn.runs.train import Inputs
 from softnn.text.corpus import Corpus
@@ -23,7 +22,7 @@ from softnn.text.corpus import Corpus
 
 class Classified(NamedTuple):
     model: SoftClassifier
-    reading: Reading  # of the table's rows
+    predictions: Predictions  # of the table's rows
     targets: Targets | None  # of those rows, if the model learned from them
     results: Results
 
@@ -56,7 +55,7 @@ def classify(config: Config, inputs: Inputs, memory: dict[str, Any]) -> Classifi
         del checked
     if inputs.is_test is None:
         model.fit(corpus, targets)
-    model.fitted_.columns = dataset.columns
+    model.pipeline_.columns = dataset.columns
 
     announce("Predicting")
     if len(corpus) > len(dataset.table):
@@ -65,7 +64,7 @@ def classify(config: Config, inputs: Inputs, memory: dict[str, Any]) -> Classifi
     notes = _notes(config, inputs, model, found) + found.notes
     subtitle = f"model={name}, {len(model.classes_)} topics, language {corpus.language}"
     results = Results(dataset.name, notes, assessment=found, subtitle=subtitle)
-    learned = None if ignores_labels(name, config["model"]) else targets
+    learned = None if plan_of(config).ignores_labels else targets
     return Classified(model, model.read(corpus), learned, results)
 
 
@@ -81,8 +80,8 @@ def _fit_and_score(
     model.fit(training, targets.take(~is_test) if targets else None)
     if targets is None:
         return Assessment()
-    targets = targets.without(model.fitted_.no_topic)
-    supervised = not ignores_labels(model.model, config["model"])
+    targets = targets.without(model.pipeline_.no_topic)
+    supervised = not plan_of(config).ignores_labels
     key = repr((config["data"], config["seed"], supervised))
     if memory.get("baselines", [None])[0] != key:
         memory["baselines"] = (
@@ -123,7 +122,7 @@ def _notes(config: Config, inputs: Inputs, model: SoftClassifier, found: Assessm
         notes.append(
             "The labelled texts are too few to score the model on any that it did not see."
         )
-    if not model.fitted_.confidence.calibrated:
+    if not model.pipeline_.confidence.calibrated:
         notes.append(
             "With no labels to calibrate on, or too few, confidence is only a score, not a chance."
         )

@@ -7,29 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from softnn.analysis.corpus import analyse
 from softnn.core.atomic import atomic_folder
 from softnn.core.progress import announce
 from softnn.data.corrections import write_review
 from softnn.data.dataset import with_answers
 from softnn.data.documents import write_mapping
+from softnn.data.sampling import sample_rows
 from softnn.data.write import write_table
-from softnn.embeddings.build import mined_pairs
-from softnn.embeddings.options import RelationOptions
-from softnn.evaluation.sampling import sample_rows
-from softnn.evaluation.story import tell
 from softnn.evaluation.topic_quality import (
     LEAST_REFERENCE,
     held_out_coherence,
     score_topics,
     with_scores,
 )
-from softnn.models.answers import Reading
-from softnn.models.markemes.index import Markedness, correlations
+from softnn.models.protocol import Editable, Extras, HasExtras
+from softnn.pipeline.answers import Predictions
 from softnn.report.page import run_page
 from softnn.report.results import Results
-from softnn.report.topics import topic_pairs
 from softnn.runs import output
-from softnn.runs.config import Config, options_of
+from softnn.runs.config import Config, plan_of
 from softnn.runs.fitting import Classified
 from softnn.runs.summary import metrics_of, summary_of
 from softnn.runs.train import Inputs
@@ -37,38 +34,37 @@ from softnn.topics.index import ReferenceIndex
 
 _DESCRIPTIONS_HEADING = """Rename, merge or drop these topics, and reword their lines.
 Then train with model=descriptions model.descriptions=THIS_FILE"""
-_DICTIONARIES_HEADING = """Rename themes, and add or drop words and phrases.
-A weight may be left out. Then train with model=dictionaries model.dictionaries=THIS_FILE"""
 
 
 def finish(
     config: Config, inputs: Inputs, classified: Classified, out: Path
 ) -> tuple[str, dict[str, float]]:
-    model, reading, targets, results = classified
-    answers, rows = model.annotate(reading), sample_rows(len(reading.corpus))
-    results = _with_subtopics(config["topics"], classified, reading.take(rows))
-    results = replace(results, story=tell(model.fitted_, reading, answers, targets, inputs.periods))
+    model, predictions, targets, results = classified
+    answers, rows = model.annotate(predictions), sample_rows(len(predictions.corpus))
+    results = _with_subtopics(config["topics"], classified, predictions.take(rows))
+    results = replace(
+        results, analysis=analyse(model.pipeline_, predictions, answers, targets, inputs.periods)
+    )
     announce("Writing")
     with atomic_folder(out) as folder:
         model.save(folder / output.MODEL)
-        table = with_answers(inputs.dataset.table, answers)
-        if model.model == "markemes":
-            table = _with_markemes(classified, config["model"]["lengths"], inputs, answers, folder)
-        write_table(table, folder / output.SHARES)
+        own = model.pipeline_.model
+        files, columns = (
+            own.extras(predictions.corpus, answers) if isinstance(own, HasExtras) else Extras({})
+        )
+        write_table(
+            with_answers(inputs.dataset.table, answers.assign(**columns)), folder / output.SHARES
+        )
         if results.topics is not None:
             write_table(results.topics.drop(columns="sentences"), folder / output.TOPICS)
-        if targets is None and model.model != "descriptions":
-            write_mapping(
-                folder / output.DESCRIPTIONS,
-                model.describe(reading.take(rows)),
-                _DESCRIPTIONS_HEADING,
-            )
-        if model.model == "dictionaries":
-            write_mapping(folder / output.DICTIONARIES, model.dictionaries_, _DICTIONARIES_HEADING)
-            write_table(topic_pairs(answers["topics"]), folder / output.PAIRS)
-        if config["embedding"]["kind"] == "relations":
-            pairs = mined_pairs(RelationOptions(**options_of(config["embedding"], "kind")))
-            write_table(pairs, folder / output.RELATIONS)
+        if targets is None and plan_of(config).spec.labels != "named":
+            described = Editable(_DESCRIPTIONS_HEADING, model.describe(predictions.take(rows)))
+            files = {output.DESCRIPTIONS: described, **files}
+        for name, content in files.items():
+            if isinstance(content, Editable):
+                write_mapping(folder / name, dict(content.entries), content.heading)
+            else:
+                write_table(content, folder / name)
         _write_review(config, inputs, classified, rows, folder / output.REVIEW)
         output.write_record(
             folder, config, metrics_of(results), run_page(results, config["report"]["texts"])
@@ -76,22 +72,22 @@ def finish(
     return summary_of(results), _figures(results)
 
 
-def _with_subtopics(options: Config, classified: Classified, reading: Reading) -> Results:
+def _with_subtopics(options: Config, classified: Classified, predictions: Predictions) -> Results:
     model, results = classified.model, classified.results
     if options["name"] == "none":
-        model.fitted_.subtopics = None
+        model.pipeline_.subtopics = None
         return results
     announce("Finding sub-topics")
-    topics = model.fit_subtopics(reading, method=options["name"], n_topics=options["n_topics"])
+    topics = model.fit_subtopics(predictions, method=options["name"], n_topics=options["n_topics"])
     topics["size"] = (
-        topics["size"] * (len(classified.reading.corpus) / len(reading.corpus))
+        topics["size"] * (len(classified.predictions.corpus) / len(predictions.corpus))
     ).round(2)
-    found, unit = model.fitted_.subtopics, (options["window"], options["min_words"])
+    found, unit = model.pipeline_.subtopics, (options["window"], options["min_words"])
     assert found
     notes = [*results.notes, *filter(None, [found.note])]
     if options["reference"] is None:
         seed = model.random_state
-        scores, n_held = held_out_coherence(found, reading, options["name"], seed, unit)
+        scores, n_held = held_out_coherence(found, predictions, options["name"], seed, unit)
         topics, quality = with_scores(topics, scores)
         results = replace(results, reference=f"{n_held:,} held-out texts")
         if scores is None:
@@ -107,33 +103,15 @@ def _with_subtopics(options: Config, classified: Classified, reading: Reading) -
     return replace(results, notes=notes, topics=topics, topic_quality=quality)
 
 
-def _with_markemes(
-    classified: Classified, lengths: str, inputs: Inputs, answers: pd.DataFrame, folder: Path
-) -> pd.DataFrame:
-    """Writes the markemes and their correlations. Returns the rows, each with its keywords."""
-    own: Any = classified.model.fitted_.model
-    marked = Markedness.of(classified.reading.corpus, lengths)
-    counts = marked.content.as_terms(marked.counts, own.term_hashes)
-    homes = np.array(own.classes, object)[own.log_chances.argmax(axis=1)]
-    table = pd.DataFrame(
-        {"class": homes, "markeme": own.words, "frequency": counts.sum(axis=0).astype(int)}
-    )
-    write_table(
-        table.sort_values(["class", "frequency"], ascending=[True, False]), folder / output.MARKEMES
-    )
-    write_table(correlations(counts, np.array(own.words, object), 200), folder / output.PAIRS)
-    return with_answers(inputs.dataset.table, answers.assign(keywords=marked.keywords(5)))
-
-
 def _write_review(
     config: Config, inputs: Inputs, classified: Classified, rows: Any, path: Path
 ) -> None:
     """Earlier corrections follow the new rows, so the latest file holds them all."""
-    model, reading, targets, _ = classified
+    model, predictions, targets, _ = classified
     if config["review"]["size"] == 0:
         return
     known = targets.take(rows) if targets else None
-    found = model.review(reading.take(rows), known, config["review"]["size"])
+    found = model.review(predictions.take(rows), known, config["review"]["size"])
     found["row"] = rows[found["row"]]
     labels = [
         [targets.classes[place] for place in np.flatnonzero(targets.shares[row])] if targets else []
@@ -149,7 +127,7 @@ def _write_review(
             "row": found["row"] + 1,
         }
     )
-    write_review(path, table, inputs.corrections, model.fitted_.model.classes)
+    write_review(path, table, inputs.corrections, model.pipeline_.model.classes)
 
 
 def _figures(results: Results) -> dict[str, float]:

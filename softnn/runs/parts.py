@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from softnn.analysis.totals import Tally
 from softnn.api.classifier import SoftClassifier
 from softnn.core.atomic import atomic_file
 from softnn.core.cache import digest, stamp
@@ -16,7 +17,6 @@ from softnn.core.claims import Claim
 from softnn.core.progress import within
 from softnn.data.sources import Source
 from softnn.data.write import join_tables
-from softnn.evaluation.totals import Tally
 from softnn.runs.scoring import Scoring
 
 

@@ -15,17 +15,17 @@ from softnn.core.extras import require_extra
 from softnn.data.columns import require_column
 from softnn.data.dataset import Columns, Dataset
 from softnn.data.read import as_paths, join_chunks
+from softnn.data.sampling import MOST_FOR_TOTALS, sample_rows
 from softnn.data.sources import Source
 from softnn.data.workbooks import check_sheet_rows
-from softnn.evaluation.sampling import MOST_FOR_TOTALS, sample_rows
-from softnn.models.checkpoint import find_checkpoint, read_columns
+from softnn.pipeline.checkpoint import find_checkpoint, read_columns
 from softnn.report.options import check_report_options
 from softnn.runs import output
 from softnn.runs.config import Config
 from softnn.runs.inputs import data_paths, open_data, read_periods, repeats_note, required
 
 if TYPE_CHECKING:
-    from softnn.evaluation.totals import Tally
+    from softnn.analysis.totals import Tally
 
 
 def run(config: Config) -> str:
@@ -79,9 +79,9 @@ def _predict(
         check_sheet_rows(map(len, _chunks(sources)))
 
     # These load only now, so that bad input is reported at once.
+    from softnn.analysis.corpus import analyse
+    from softnn.analysis.new_themes import has_risen_words, new_themes
     from softnn.api.classifier import load
-    from softnn.evaluation.novelty import has_risen_words, new_themes
-    from softnn.evaluation.story import tell
     from softnn.report.page import run_page
     from softnn.report.results import Results
     from softnn.runs.parts import score_here, score_in_parts
@@ -107,18 +107,18 @@ def _predict(
     sample = _sampled(
         sources, columns, [text, *by], tally, None if report["path"] else MOST_FOR_TOTALS
     )
-    fitted, results = model.fitted_, Results(sample.name, notes)
-    corpus = Corpus.from_texts(sample.texts(), fitted.language)
-    if report["path"] or has_risen_words(fitted, corpus):
-        reading = model.read(corpus)
-        answers = model.annotate(reading).set_axis(sample.table.index)
+    pipeline, results = model.pipeline_, Results(sample.name, notes)
+    corpus = Corpus.from_texts(sample.texts(), pipeline.language)
+    if report["path"] or has_risen_words(pipeline, corpus):
+        predictions = model.read(corpus)
+        answers = model.annotate(predictions).set_axis(sample.table.index)
         if report["path"]:
             periods = read_periods(report, sample)
-            results.story = tell(fitted, reading, answers, None, periods, tally)
-            tally = results.story.tally
+            results.analysis = analyse(pipeline, predictions, answers, None, periods, tally)
+            tally = results.analysis.tally
         else:
-            tally = tally.without(answers, new_themes(fitted, reading, answers).docs)
-    totals = totals_summary(tally.statuses, tally.totals(fitted.classes, fitted.confusion))
+            tally = tally.without(answers, new_themes(pipeline, predictions, answers).docs)
+    totals = totals_summary(tally.statuses, tally.totals(pipeline.classes, pipeline.quantifier))
     return [totals, *notes], partial(run_page, results, report["texts"])
 
 

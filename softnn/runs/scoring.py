@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from softnn.analysis.totals import Tally
 from softnn.api.classifier import SoftClassifier
 from softnn.core.device import one_torch_thread
 from softnn.core.progress import announce
@@ -16,7 +17,6 @@ from softnn.data.labels import share_columns
 from softnn.data.read import join_chunks
 from softnn.data.sources import Source
 from softnn.data.write import write_chunks
-from softnn.evaluation.totals import Tally
 
 # Each batch looks its own words up anew, so a small one wastes time.
 _CHARACTERS_IN_A_BATCH, _ROWS_IN_A_BATCH, _SHARES_IN_A_BATCH = 1_500_000, 12_000, 2_000_000
@@ -61,11 +61,11 @@ class Scoring:
     def _score(
         self, model: SoftClassifier, source: Source, rows: pd.DataFrame
     ) -> tuple[pd.DataFrame, Tally]:
-        reading = model.read(rows[self.text])
-        answers = model.annotate(reading, subtopics=self.subtopics)
+        predictions = model.read(rows[self.text])
+        answers = model.annotate(predictions, subtopics=self.subtopics)
         if self.unit == "document":
             return with_answers(rows, answers), Tally.of(answers)
-        sentences = model.sentences(reading)
+        sentences = model.sentences(predictions)
         inputs = rows.drop(columns=self.text).iloc[sentences["row"]]
         sentences["row"] = inputs.index
         tops = sentences[share_columns(sentences.columns)].to_numpy().argmax(axis=1)

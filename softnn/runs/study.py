@@ -8,14 +8,14 @@ from softnn.core.errors import InputError, check_count, listing
 from softnn.data.dataset import Dataset
 from softnn.data.labels import label_key
 from softnn.data.write import write_table
-from softnn.evaluation.study import run_study
-from softnn.evaluation.vocabularies import compare_vocabularies
 from softnn.models.options import MarkemeOptions
 from softnn.report.rendering import render
-from softnn.report.study_plots import accuracy_plot, box_plot, scree_plot
 from softnn.runs import output
 from softnn.runs.config import Config, options_of
 from softnn.runs.terminal import as_text
+from softnn.studies.plots import accuracy_plot, box_plot, scree_plot
+from softnn.studies.soft_references import run_study
+from softnn.studies.vocabularies import compare_vocabularies
 from softnn.text.corpus import Corpus, as_strings
 
 

@@ -13,23 +13,23 @@ _MOST_TOPICS_SHOWN = 10
 
 
 def summary_of(results: Results) -> str:
-    parts, story, found = (
+    parts, analysis, found = (
         [": ".join(filter(None, [results.title, results.subtitle]))],
-        results.story,
+        results.analysis,
         results.assessment,
     )
-    if story:
-        parts.append(totals_summary(story.tally.statuses, story.totals))
+    if analysis:
+        parts.append(totals_summary(analysis.tally.statuses, analysis.totals))
     if found.scores:
         parts.append(as_text(tables.score_table(found.scores)))
     if found.topics_f1:
         parts.append(tables.topics_line(found.topics_f1))
     if (
-        story
-        and (curve := tables.held_out_curve(story.fitted)) is not None
-        and story.fitted.thresholds.is_chosen
+        analysis
+        and (curve := tables.held_out_curve(analysis.pipeline)) is not None
+        and analysis.pipeline.thresholds.is_chosen
     ):
-        parts += [as_text(tables.coverage_table(curve)), tables.coverage_line(story.fitted)]
+        parts += [as_text(tables.coverage_table(curve)), tables.coverage_line(analysis.pipeline)]
     if results.topic_quality and results.topic_quality["n_topics"]:
         parts.append(tables.coherence_line(results.topic_quality, results.reference))
     return "\n\n".join(filter(None, [*parts, "\n".join(results.notes)]))
@@ -53,29 +53,32 @@ def totals_summary(statuses: Counter[str], totals: pd.DataFrame) -> str:
 
 
 def metrics_of(results: Results) -> dict[str, Any]:
-    story, found = results.story, results.assessment
+    analysis, found = results.analysis, results.assessment
     metrics: dict[str, Any] = {
         "scores": {kind: table.to_dict("index") for kind, table in found.scores.items()},
         "notes": results.notes,
     }
     if found.topics_f1:
         metrics["several_labels"] = found.topics_f1
-    if story:
+    if analysis:
         from softnn.report import changes
 
-        metrics |= {"rows": dict(story.tally.statuses), "totals": story.totals.to_dict("records")}
-        metrics["on_new_theme"] = {"texts": int(story.tally.n_new), "words": story.new.words}
-        if (curve := tables.held_out_curve(story.fitted)) is not None:
+        metrics |= {
+            "rows": dict(analysis.tally.statuses),
+            "totals": analysis.totals.to_dict("records"),
+        }
+        metrics["on_new_theme"] = {"texts": int(analysis.tally.n_new), "words": analysis.new.words}
+        if (curve := tables.held_out_curve(analysis.pipeline)) is not None:
             metrics["uncertain"] = {
-                "threshold": story.fitted.thresholds.confidence,
+                "threshold": analysis.pipeline.thresholds.confidence,
                 "curve": tables.coverage_table(curve).to_dict("records"),
             }
-        if story.trends:
+        if analysis.trends:
             metrics |= {
-                "changes": changes.change_views(story, None),
-                "too_few": changes.thin_periods(story),
+                "changes": changes.change_views(analysis, None),
+                "too_few": changes.thin_periods(analysis),
             }
-        metrics["new"] = changes.news_views(story, None)
+        metrics["new"] = changes.emerging_views(analysis, None)
     if results.topic_quality:
         metrics["topics"] = {**results.topic_quality, "reference": results.reference}
     return metrics

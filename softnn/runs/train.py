@@ -12,13 +12,12 @@ from softnn.core.arrays import Array
 from softnn.core.errors import InputError, check_choice, check_count, check_seed
 from softnn.data.corrections import MOST_TO_REVIEW, read_corrections, with_corrections
 from softnn.data.dataset import Dataset
-from softnn.data.entries import read_descriptions, read_dictionaries
 from softnn.data.labels import Targets, check_no_topic
 from softnn.data.periods import Periods
 from softnn.data.read import as_paths
-from softnn.models.options import check_model_options, check_precision, ignores_labels, needs_labels
+from softnn.metrics.coverage import check_precision
 from softnn.report.options import check_report_options
-from softnn.runs.config import Config, options_of
+from softnn.runs.config import Config, plan_of
 from softnn.runs.inputs import data_paths, read_dataset, read_periods
 from softnn.runs.output import output_folder, written
 from softnn.text.corpus import as_strings
@@ -46,9 +45,7 @@ def run(config: Config) -> str:
 
 def check(config: Config) -> list[Path]:
     """Refuse wrong options before any work. Returns the files that the run reads."""
-    data, model, embedding, topics = (
-        config[key] for key in ("data", "model", "embedding", "topics")
-    )
+    data, topics = config["data"], config["topics"]
     check_choice("task", config["task"], ("train", "soft_study", "markemes"))
     check_seed(config["seed"])
     check_language(data["language"])
@@ -58,25 +55,14 @@ def check(config: Config) -> list[Path]:
         check_count("data.per_class", data["per_class"])
     check_precision(config["uncertain"]["precision"])
     check_report_options(config["report"]["texts"], config["report"]["period"])
-    _, vectors = check_model_options(
-        model["name"], options_of(model), embedding["kind"], options_of(embedding, "kind")
-    )
-    paths = data_paths(data) + vectors.check_sources()
-    if _typed_labels(model) and isinstance(model[model["name"]], str):
-        paths += as_paths(model[model["name"]])
+    plan = plan_of(config)
+    paths = data_paths(data) + plan.embedding.check_sources() + plan.options.input_files()
+    plan.options.typed_labels()
     if topics["name"] != "none":
         check_topic_options(topics["name"], topics["n_topics"])
         paths += data_paths({"path": topics["reference"]}) if topics["reference"] else []
     paths += as_paths(data["corrections"]) if data["corrections"] else []
     return paths
-
-
-def _typed_labels(model: Config) -> list[Any]:
-    """Those of the model's file of descriptions or dictionaries."""
-    name = model["name"]
-    if name not in ("descriptions", "dictionaries") or model[name] is None:
-        return []
-    return list((read_descriptions if name == "descriptions" else read_dictionaries)(model[name]))
 
 
 def read_input(config: Config) -> Inputs:
@@ -96,11 +82,12 @@ def read_input(config: Config) -> Inputs:
         )
         more, targets = with_corrections(texts, targets, corrections)
         texts, is_test = texts + more, None if is_test is None else np.pad(is_test, (0, len(more)))
-    model = config["model"]
-    learned = [] if targets is None or ignores_labels(model["name"], model) else targets.classes
-    if model["name"] == "descriptions" and not (learned or model["descriptions"]):
+    plan = plan_of(config)
+    typed = list(plan.options.typed_labels())
+    learned = [] if targets is None or plan.ignores_labels else targets.classes
+    if plan.spec.labels == "named" and not (learned or typed):
         raise InputError("model=descriptions needs the labels. Give model.descriptions=labels.yaml")
-    if data["no_topic"] is not None and (known := [*_typed_labels(model), *learned]):
+    if data["no_topic"] is not None and (known := [*typed, *learned]):
         check_no_topic(np.ravel(data["no_topic"]).tolist(), known)
     if not learned and config["uncertain"]["precision"] is not None:
         raise InputError(
@@ -114,7 +101,7 @@ def read_input(config: Config) -> Inputs:
 
 def _labels(config: Config, dataset: Dataset) -> Targets | None:
     data = config["data"]
-    is_needed = needs_labels(config["model"]["name"]) and not data["corrections"]
+    is_needed = plan_of(config).spec.labels == "needed" and not data["corrections"]
     if data["label"] is None and is_needed:
         raise InputError(
             "This model learns from labels. Name data.label, or choose model=clusters."

@@ -10,7 +10,7 @@ import pandas as pd
 from softnn.core.arrays import Array, offsets_of, owners, ranges
 from softnn.core.jit import kernel
 from softnn.text.corpus import Corpus, once_for_a_corpus
-from softnn.text.fingerprints import MIX, fingerprints
+from softnn.text.fingerprints import MIX, fingerprint_runs
 
 _LEAST_TEXTS = 5  # different ones
 _LEAST_JOINED = 10  # words of a header or footer that no full stop parts from the text
@@ -49,13 +49,13 @@ def _pieces(corpus: Corpus) -> tuple[Array, Array]:
     hashes = np.where(is_number, np.uint64(1), corpus.word_hashes)  # "Your ticket is 123."
     tokens, edges = corpus.tokens, corpus.doc_token_offsets
     # Copies count once. Neighbours in a file are often related, so the rows are shuffled.
-    different = np.unique(fingerprints(hashes, tokens, edges), return_index=True)[1]
+    different = np.unique(fingerprint_runs(hashes, tokens, edges), return_index=True)[1]
     different = different[np.argsort(different.astype(np.uint64) * MIX)]
     cuts = [_joined_ends(hashes, tokens, edges, different, step) for step in (1, -1)]
     offsets = np.sort(np.concatenate([corpus.token_offsets[:-1][~corpus.continues], *cuts]))
     offsets = pd.unique(np.append(offsets, len(tokens)))
     firsts = np.searchsorted(offsets, edges)
-    ids, kinds = pd.factorize(fingerprints(hashes, tokens, offsets))
+    ids, kinds = pd.factorize(fingerprint_runs(hashes, tokens, offsets))
 
     starts, carriers = _carriers(ids, len(kinds), firsts, different)
     counts = np.diff(starts)
@@ -74,7 +74,7 @@ def _joined_ends(hashes: Array, tokens: Array, edges: Array, different: Array, s
     starts = np.minimum(ends[docs], ends[docs] + step * _LEAST_JOINED)
     places, offsets = ranges(starts, np.full(len(docs), _LEAST_JOINED))
     buckets = np.full(len(lengths), -1)
-    buckets[docs] = pd.factorize(fingerprints(hashes, tokens[places], offsets))[0]
+    buckets[docs] = pd.factorize(fingerprint_runs(hashes, tokens[places], offsets))[0]
     sizes = np.bincount(buckets[different] + 1, minlength=len(lengths) + 1)[buckets + 1]
     members = different[((buckets >= 0) & (sizes >= _LEAST_TEXTS))[different]]
     members = members[np.argsort(buckets[members], kind="stable")]

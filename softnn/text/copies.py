@@ -9,7 +9,7 @@ from softnn.core.arrays import Array
 from softnn.core.jit import kernel
 from softnn.text.boilerplate import own_tokens
 from softnn.text.corpus import Corpus, once_for_a_corpus
-from softnn.text.fingerprints import MIX, fingerprints, hash_run
+from softnn.text.fingerprints import MIX, fingerprint_runs, hash_run
 
 _SHINGLE = 3  # words
 _N_HASHES = 64
@@ -30,12 +30,12 @@ def _signatures(word_hashes: Array, tokens: Array, offsets: Array, multipliers: 
     return signatures
 
 
-def text_prints(corpus: Corpus) -> Array:
-    return fingerprints(corpus.word_hashes, corpus.tokens, corpus.doc_token_offsets)
+def text_fingerprints(corpus: Corpus) -> Array:
+    return fingerprint_runs(corpus.word_hashes, corpus.tokens, corpus.doc_token_offsets)
 
 
-def sentence_prints(corpus: Corpus) -> Array:
-    return fingerprints(corpus.word_hashes, corpus.tokens, corpus.token_offsets)
+def sentence_fingerprints(corpus: Corpus) -> Array:
+    return fingerprint_runs(corpus.word_hashes, corpus.tokens, corpus.token_offsets)
 
 
 @once_for_a_corpus
@@ -49,7 +49,7 @@ def copy_groups(corpus: Corpus) -> Array:
     signatures = _signatures(corpus.word_hashes, tokens, offsets, multipliers)
     n_shingles = np.diff(offsets) - _SHINGLE + 1
     # Other punctuation can make other sentences, and so other boilerplate, of the same words.
-    pairs = [_with_leaders(text_prints(corpus))]
+    pairs = [_with_leaders(text_fingerprints(corpus))]
     for band in range(0, _N_HASHES - _BAND + 1, _BAND):
         keys = np.zeros(n_docs, np.uint64)
         for column in range(band, band + _BAND):
@@ -62,6 +62,12 @@ def copy_groups(corpus: Corpus) -> Array:
     edges = np.hstack(pairs)
     graph = sparse.coo_array((np.ones(edges.shape[1], bool), tuple(edges)), shape=(n_docs, n_docs))
     return connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def copy_weights(corpus: Corpus, among: Array | None = None) -> Array:
+    """For each text, 1 ÷ the size of its group of near-copies, or of those in the mask `among`."""
+    groups = copy_groups(corpus)
+    return 1 / np.maximum(np.bincount(groups, among), 1)[groups]
 
 
 def _with_leaders(keys: Array) -> Array:

@@ -116,6 +116,22 @@ class Corpus:
         texts = [self.texts[doc] for doc in docs.tolist()] if self.texts else []
         return replace(self.regroup(sentences, sentence_offsets), texts=texts)
 
+    def part(self, first: int, stop: int) -> "Corpus":
+        """As `take` for a run of documents, but with nothing copied."""
+        sentences = slice(*self.sentence_offsets[[first, stop]])
+        token_offsets = self.token_offsets[sentences.start : sentences.stop + 1]
+        return replace(
+            self,
+            texts=self.texts[first:stop],
+            tokens=self.tokens[token_offsets[0] : token_offsets[-1]],
+            token_offsets=token_offsets - token_offsets[0],
+            sentence_offsets=self.sentence_offsets[first : stop + 1] - sentences.start,
+            **{
+                name: getattr(self, name)[sentences]
+                for name in ("spans", "word_counts", "continues")
+            },
+        )
+
     def regroup(self, sentences: Array, sentence_offsets: Array) -> "Corpus":
         """New documents made of the given sentences. They have tokens, but no `texts`."""
         tokens, token_offsets = take_rows(self.token_offsets, sentences)
@@ -152,13 +168,15 @@ class Corpus:
         """How often each word stands in each document: float32 of shape (n_docs, n_words)."""
         return count_matrix(self.tokens, self.doc_token_offsets, len(self.vocabulary))
 
+    def by_document(self, rows: Any, weights: Array | None = None) -> Any:
+        """The sum of each document's rows, from a dense or sparse row for each sentence."""
+        weights = np.ones(self.n_sentences, np.float32) if weights is None else weights
+        members = weights, np.arange(self.n_sentences), self.sentence_offsets
+        return sparse.csr_array(members, (len(self), self.n_sentences)) @ rows
+
     def document_shares(self, sentence_shares: Array) -> Array:
         """The word-weighted mean over each document's sentences; zeros where there are none."""
-        weights = sparse.csr_array(
-            (self.word_counts, np.arange(self.n_sentences), self.sentence_offsets),
-            shape=(len(self), self.n_sentences),
-        )
-        return normalise_rows((weights @ sentence_shares).astype(np.float64))
+        return normalise_rows(self.by_document(sentence_shares, self.word_counts).astype(float))
 
 
 Texts = Iterable[Any] | Corpus

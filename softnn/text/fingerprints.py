@@ -18,9 +18,9 @@ def hash_run(word_hashes: Array, tokens: Array, start: int, stop: int) -> np.uin
 
 
 @kernel
-def fingerprints(word_hashes: Array, tokens: Array, offsets: Array) -> Array:
+def fingerprint_runs(word_hashes: Array, tokens: Array, offsets: Array) -> Array:
     """A hash of each run; 0 for an empty one."""
-    prints = np.empty(len(offsets) - 1, np.uint64)
-    for run in range(len(prints)):
-        prints[run] = hash_run(word_hashes, tokens, offsets[run], offsets[run + 1])
-    return prints
+    fingerprints = np.empty(len(offsets) - 1, np.uint64)
+    for run in range(len(fingerprints)):
+        fingerprints[run] = hash_run(word_hashes, tokens, offsets[run], offsets[run + 1])
+    return fingerprints

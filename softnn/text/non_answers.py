@@ -1,6 +1,7 @@
 """Texts that say nothing, such as "n/a" or "thanks"."""
 
 import itertools
+from collections.abc import Collection
 from functools import cache
 
 import numpy as np
@@ -59,11 +60,31 @@ def _pattern() -> tuple[regex.Pattern, frozenset[str]]:
     return pattern, frozenset("".join(phrases + padding).split())
 
 
-def non_answers(corpus: Corpus) -> Array:
-    """True for each text that is only stock non-answers, or only punctuation."""
+def claimed_words(labelled: Corpus) -> list[str]:
+    """The telling words of the non-answers among texts that the user has given a topic."""
+    tokens = labelled.take(non_answers(labelled)).tokens
+    words = {labelled.vocabulary[token] for token in tokens.tolist()}
+    return sorted({word.removesuffix("s") for word in words - _padding_words()})
+
+
+@cache
+def _padding_words() -> frozenset[str]:
+    return frozenset("".join(_spelt(_PADDING)).split())
+
+
+def non_answers(corpus: Corpus, claimed: Collection[str] = ()) -> Array:
+    """True for each text that is only stock non-answers, or only punctuation.
+
+    The user's labels win: a text with a word that is `claimed` is an answer.
+    """
     offsets = corpus.doc_token_offsets
     found = np.zeros(len(corpus), bool)
     pattern, known = _pattern()
+    known = (
+        frozenset(word for word in known if word.removesuffix("s") not in claimed)
+        if claimed
+        else known
+    )
     is_other = np.array([word not in known for word in corpus.vocabulary], bool)
     only_known = np.diff(offsets_of(is_other[corpus.tokens])[offsets]) == 0
     for doc in np.flatnonzero(

@@ -60,9 +60,9 @@ class Phrases:
         ids = pd.factorize(self.keys(starts, length))[0]
         words = np.zeros(len(self.stems), np.int64)
         words[content] = pd.factorize(self.stems[content])[0]
-        chances = np.bincount(words[content], minlength=1) / max(len(content), 2)
+        probabilities = np.bincount(words[content], minlength=1) / max(len(content), 2)
         together = np.bincount(ids)[ids] / (len(content) + 1)
-        apart = chances[words[starts]] * chances[words[starts + length - 1]]
+        apart = probabilities[words[starts]] * probabilities[words[starts + length - 1]]
         docs = owners(self.corpus.doc_token_offsets)[starts]
         doc_counts = np.bincount(
             pd.unique(ids * len(self.corpus) + docs) // max(len(self.corpus), 1)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.text.boilerplate import boilerplate, own_offsets
-from softnn.text.copies import copy_groups, sentence_prints, text_prints
+from softnn.text.copies import copy_groups, sentence_fingerprints, text_fingerprints
 from softnn.text.corpus import Corpus
 from softnn.text.private import BLANK, blanked, in_several, without_private
 
@@ -25,7 +25,7 @@ class SeenTexts:
 
     # Sorted hashes of the listed words, of texts and of sentences; those of weak ones inverted.
     # Formats 1 and 2 blanked nothing, and so do not list the blank.
-    prints: Array
+    hashes: Array
 
     @classmethod
     def of(cls, corpus: Corpus) -> "SeenTexts":
@@ -35,7 +35,7 @@ class SeenTexts:
         lengths, n_words = np.diff(whole.token_offsets), _n_words(whole, whole.token_offsets)
         is_weak = boilerplate(whole) | (lengths < _LEAST_TOKENS)
         is_weak |= own < np.minimum(lengths, _TELLING_TOKENS)  # long only by a joined footer
-        sentences, texts = sentence_prints(whole), text_prints(whole)
+        sentences, texts = sentence_fingerprints(whole), text_fingerprints(whole)
         ids = pd.factorize(sentences)[0]
         recurs = in_several(ids, groups[whole.sentence_docs], len(ids))[ids]
         is_weak |= (n_words < lengths) & (recurs | (n_words < _TELLING_TOKENS))
@@ -49,16 +49,16 @@ class SeenTexts:
 
     def fingerprints(self, corpus: Corpus) -> Array:
         """A hash of each text that may be stored. Texts that differ only in blanks share one."""
-        return text_prints(self._as_stored(corpus))
+        return text_fingerprints(self._as_stored(corpus))
 
     def find(self, corpus: Corpus) -> Array:
         """True for a text that was trained on, has a long such sentence, or is mostly such."""
         whole = self._as_stored(corpus).join_clauses()
-        prints, n_words = sentence_prints(whole), _n_words(whole, whole.token_offsets)
-        is_weak = self._has(~prints)
-        seen = self._has(prints) & ~is_weak
+        fingerprints, n_words = sentence_fingerprints(whole), _n_words(whole, whole.token_offsets)
+        is_weak = self._has(~fingerprints)
+        seen = self._has(fingerprints) & ~is_weak
         old, new = whole.document_shares(np.stack([seen, ~seen & ~is_weak], axis=1)).T
-        found = self._has(text_prints(whole)) | (old > new)
+        found = self._has(text_fingerprints(whole)) | (old > new)
         n_blanks = np.diff(whole.token_offsets) - n_words
         found[whole.sentence_docs[seen & (n_words >= _TELLING_TOKENS * n_blanks.clip(1))]] = True
         docs = whole.sentence_docs[is_weak & (n_words >= _LEAST_TOKENS)]
@@ -66,7 +66,7 @@ class SeenTexts:
         return found
 
     def _has(self, hashes: Array) -> Array:
-        return np.searchsorted(self.prints, hashes, "right") > np.searchsorted(self.prints, hashes)
+        return np.searchsorted(self.hashes, hashes, "right") > np.searchsorted(self.hashes, hashes)
 
     def _as_stored(self, corpus: Corpus) -> Corpus:
         if not self._has(np.array(BLANK)):

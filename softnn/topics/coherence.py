@@ -62,10 +62,10 @@ def coherence(
     hashes[listed] = hash_words([normal_form(word) for words in lists for word in words])
     counts = sum(map_threads(lambda segment: _count(segment, hashes), index.segments))
 
-    chances = np.asarray(counts) / index.n_units
-    alone = np.diagonal(chances, axis1=1, axis2=2)
+    probabilities = np.asarray(counts) / index.n_units
+    alone = np.diagonal(probabilities, axis1=1, axis2=2)
     first, second = np.triu_indices(listed.shape[1], 1)
-    together, is_pair = chances[:, second, first], listed[:, second]
+    together, is_pair = probabilities[:, second, first], listed[:, second]
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = np.log(together / (alone[:, first] * alone[:, second])) / -np.log(together)
     scores = np.select([together == 0, together == 1], [0, 1], scores)

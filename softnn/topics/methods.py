@@ -113,29 +113,29 @@ def _lsa(counts: sparse.csr_array, per_entry: Array, k: int, rng: np.random.Gene
 def fold_in(counts: sparse.csr_array, word_topics: Array) -> Array:
     """Each row's split over fitted topics, by EM. A row with no known word is all zeros."""
     sizes = word_topics.sum(axis=0)
-    chances = np.pad(
+    probabilities = np.pad(
         word_topics / np.maximum(sizes, 1e-12) + 1e-9, ((0, 0), (0, -len(sizes) % _LANES))
     )
     found = _fold_in(
-        counts.indptr, counts.indices, counts.data, np.ascontiguousarray(chances, np.float32)
+        counts.indptr, counts.indices, counts.data, np.ascontiguousarray(probabilities, np.float32)
     )
     return normalise_rows(found[:, : len(sizes)])
 
 
 @kernel
-def _fold_in(indptr: Array, words: Array, counts: Array, chances: Array) -> Array:
-    n, width = lanes(chances), chances.shape[1]
+def _fold_in(indptr: Array, words: Array, counts: Array, probabilities: Array) -> Array:
+    n, width = lanes(probabilities), probabilities.shape[1]
     splits, pull = np.ones((len(indptr) - 1, width), np.float32), np.empty(width, np.float32)
     for doc in range(len(splits)):
         for _ in range(_FOLD_IN_SWEEPS):
             pull[:] = 0
             for at in range(indptr[doc], indptr[doc + 1]):
-                word, total = words[at] * width, splat(chances, 0)
+                word, total = words[at] * width, splat(probabilities, 0)
                 for t in range(0, width, n):
-                    total += load(chances, word + t) * load(splits, doc * width + t)
+                    total += load(probabilities, word + t) * load(splits, doc * width + t)
                 scale = counts[at] / (add_lanes(total) + np.float32(1e-30))
                 for t in range(0, width, n):
-                    store(pull, t, load(pull, t) + load(chances, word + t) * scale)
+                    store(pull, t, load(pull, t) + load(probabilities, word + t) * scale)
             for t in range(0, width, n):
                 store(splits, doc * width + t, load(splits, doc * width + t) * load(pull, t))
     return splits

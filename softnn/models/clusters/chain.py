@@ -21,7 +21,7 @@ class Chain(NamedTuple):
     stickiness: float
 
 
-class Reading(NamedTuple):
+class Posterior(NamedTuple):
     shares: Array  # (n_sentences, k)
     log_likelihood: float
     stickiness: float  # as this reading estimates it
@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
 def read(
     chain: Chain, rows: sparse.csr_array, sentence_offsets: Array, own_shares: Array | None = None
-) -> Reading:
+) -> Posterior:
     """`own_shares` are those that `chain.mass` was summed from.
 
     With them, each document is judged by the others alone, or it would only confirm itself.
@@ -48,7 +48,7 @@ def read(
     shares, log_likelihood, stickiness = _forward_backward(
         np.exp((logs - peaks).clip(min=-30)), sentence_offsets, chain.prior, chain.stickiness
     )
-    return Reading(shares, log_likelihood + peaks.sum(dtype=float), stickiness)
+    return Posterior(shares, log_likelihood + peaks.sum(dtype=float), stickiness)
 
 
 @kernel

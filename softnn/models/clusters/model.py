@@ -13,11 +13,11 @@ from softnn.core.progress import announce
 from softnn.data.labels import Targets
 from softnn.models.clusters.chain import Chain, read
 from softnn.models.clusters.search import MOST_AUTOMATIC, Search
-from softnn.models.options import ClusterOptions, Settings
-from softnn.models.protocol import Trial
+from softnn.models.options import ClusterOptions
+from softnn.models.protocol import HeldOut, Runtime
 from softnn.models.state import State
 from softnn.text.content import ContentWords
-from softnn.text.copies import copy_groups, sentence_prints
+from softnn.text.copies import copy_groups, sentence_fingerprints
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 from softnn.text.private import without_private
@@ -38,12 +38,12 @@ class ClusterModel:
     idf: Array
     chain: Chain
 
-    def __init__(self, options: ClusterOptions, settings: Settings) -> None:
-        self.options, self.settings = options, settings
+    def __init__(self, options: ClusterOptions, runtime: Runtime) -> None:
+        self.options, self.runtime = options, runtime
 
-    def fit(self, corpus: Corpus, targets: Targets | None) -> list[Trial]:
+    def fit(self, corpus: Corpus, targets: Targets | None) -> list[HeldOut]:
         announce("Finding topics")
-        rng, asked = np.random.default_rng(self.settings.seed), self.options.n_topics
+        rng, asked = np.random.default_rng(self.runtime.seed), self.options.n_topics
         corpus = _sample(corpus, MOST_AUTOMATIC if isinstance(asked, str) else asked, rng)
         content = ContentWords.of(without_private(corpus))
         doc_counts = document_counts(content.counts(content.corpus.doc_token_offsets))
@@ -60,13 +60,14 @@ class ClusterModel:
                 f"model.n_topics={asked}. Give more text, or ask for fewer topics."
             )
 
-        prints = pd.factorize(sentence_prints(corpus))[0]
+        fingerprints = pd.factorize(sentence_fingerprints(corpus))[0]
         groups = copy_groups(corpus)
         copies = np.maximum(
-            np.bincount(prints)[prints], np.bincount(groups)[groups][corpus.sentence_docs]
+            np.bincount(fingerprints)[fingerprints],
+            np.bincount(groups)[groups][corpus.sentence_docs],
         )
         search = Search(
-            rows, corpus.sentence_offsets, 1 / copies.astype(np.float32), self.settings.device, rng
+            rows, corpus.sentence_offsets, 1 / copies.astype(np.float32), self.runtime.device, rng
         )
         if isinstance(asked, str):
             asked = search.count_topics(
@@ -115,7 +116,7 @@ class ClusterModel:
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
-        model, values, arrays = cls(ClusterOptions(), Settings(device)), state.values, state.arrays
+        model, values, arrays = cls(ClusterOptions(), Runtime(device)), state.values, state.arrays
         model.classes, model.words = values["classes"], values["words"]
         model.term_hashes, model.idf = arrays["term_hashes"], arrays["idf"]
         model.chain = Chain(arrays["mass"], arrays["prior"], values["stickiness"])

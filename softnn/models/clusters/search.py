@@ -14,7 +14,7 @@ from softnn.clustering.validity import rank_cluster_counts
 from softnn.core.arrays import Array, normalise_rows, owners
 from softnn.core.linalg import leading_directions, unit_length
 from softnn.core.threads import map_threads
-from softnn.models.clusters.chain import Chain, Reading, read
+from softnn.models.clusters.chain import Chain, Posterior, read
 from softnn.text.tfidf import row_lengths, unit_rows
 
 MOST_AUTOMATIC = 20
@@ -85,25 +85,25 @@ class Search:
             (2 * k + 4, 0.5, 0.4),
         ]
 
-        def attempt(job: tuple[tuple[int, float, float], np.random.Generator]) -> Reading:
+        def attempt(job: tuple[tuple[int, float, float], np.random.Generator]) -> Posterior:
             (dimensions, dominance, smoothing), rng = job
             points, weights = self._view((places * strengths**dominance)[:, :dimensions], smoothing)
             start = fuzzy_kmeans(
                 points[None], k, sample_weight=weights, random_state=rng, **self.options
             )
-            return self._refine(Reading(start.memberships[0], 0, 0.5), _TRIAL_ROUNDS)
+            return self._refine(Posterior(start.memberships[0], 0, 0.5), _TRIAL_ROUNDS)
 
         attempts = map_threads(attempt, zip(views, self.rng.spawn(len(views)), strict=True))
-        best = max(attempts, key=lambda reading: reading.log_likelihood)
+        best = max(attempts, key=lambda posterior: posterior.log_likelihood)
         return self._chain(self._refine(best, _FINAL_ROUNDS))
 
-    def _chain(self, reading: Reading) -> Chain:
-        mass = self.rows.T @ (reading.shares * self.originality[:, None])
+    def _chain(self, posterior: Posterior) -> Chain:
+        mass = self.rows.T @ (posterior.shares * self.originality[:, None])
         # A full prior would let the largest topic swallow the rest.
-        prior = normalise_rows((reading.shares.sum(axis=0, dtype=float) + 1) ** 0.3)
-        return Chain(mass, prior, reading.stickiness)
+        prior = normalise_rows((posterior.shares.sum(axis=0, dtype=float) + 1) ** 0.3)
+        return Chain(mass, prior, posterior.stickiness)
 
-    def _refine(self, reading: Reading, rounds: int) -> Reading:
+    def _refine(self, posterior: Posterior, rounds: int) -> Posterior:
         for _ in range(rounds):
-            reading = read(self._chain(reading), self.rows, self.offsets, reading.shares)
-        return reading
+            posterior = read(self._chain(posterior), self.rows, self.offsets, posterior.shares)
+        return posterior

@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from softnn.core.arrays import Array, normalise_rows
-from softnn.core.linalg import unit_length
-from softnn.embeddings.documents import neighbour_graph, smoothed
-from softnn.models.dense.evidence import document_vectors
+from softnn.core.linalg import softmax_regression, unit_length
+from softnn.embeddings.documents import document_vectors, neighbour_graph, sentence_pool, smoothed
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
 from softnn.text.tfidf import document_counts, inverse_frequency, tfidf
@@ -39,8 +37,7 @@ def match(corpus: Corpus, vectors: Array, openings: Array, described: Described)
     )
     wholes = document_vectors(vectors, corpus.word_counts, corpus.sentence_offsets)
     by_sentence = np.exp(12 * (vectors.astype(np.float32) @ labels.T))
-    weights = np.sqrt(np.minimum(corpus.word_counts, 40))
-    pool = sparse.csr_array((weights, np.arange(len(weights)), corpus.sentence_offsets))
+    pool = sentence_pool(corpus.word_counts, corpus.sentence_offsets)
 
     content, own_content = ContentWords.of(corpus), ContentWords.of(own)
     counts = content.counts(corpus.doc_token_offsets)
@@ -65,7 +62,7 @@ class Guess(NamedTuple):
     scores: Array  # (n_docs, n_classes)
     points: Array
 
-    def chances(self, known: Array) -> Array:
+    def probabilities(self, known: Array) -> Array:
         """`known` has each text's true shares, or zeros."""
         if not known.any():
             return softmax(self.scores, axis=1)
@@ -84,11 +81,11 @@ def guess_labels(points: Array, matched: Array) -> Guess:
         )
         scores = 1.5 * matched
         for _ in range(_ROUNDS):
-            chances = softmax(scores, axis=1)
-            prior = chances.mean(axis=0) + 1e-4
-            chances = normalise_rows(chances / prior**0.2)
-            chances *= chances.max(axis=1, keepdims=True) ** 3
-            means = normalise_rows(chances.T).astype(np.float32) @ points
+            probabilities = softmax(scores, axis=1)
+            prior = probabilities.mean(axis=0) + 1e-4
+            probabilities = normalise_rows(probabilities / prior**0.2)
+            probabilities *= probabilities.max(axis=1, keepdims=True) ** 3
+            means = normalise_rows(probabilities.T).astype(np.float32) @ points
             axes = means @ whitening
             axes /= np.sqrt((axes * means).sum(axis=1, keepdims=True) + 1e-12)
             found = points @ axes.T.astype(np.float32)
@@ -116,11 +113,13 @@ def _corrected(scores: Array, points: Array, known: Array) -> Array:
     rows = known.any(axis=1)
     inputs, start, truth = design[rows], scores[rows], known[rows]
 
-    def loss(flat: Array) -> tuple[float, Array]:
-        logs = log_softmax(start + inputs @ flat.reshape(inputs.shape[1], -1), axis=1)
-        slope = (inputs.T @ (np.exp(logs) - truth)).ravel() + flat / _TRUST_IN_LABELS
-        return flat @ flat / (2 * _TRUST_IN_LABELS) - (truth * logs).sum(), slope
-
-    zeros = np.zeros(design.shape[1] * scores.shape[1])
-    found = minimize(loss, zeros, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
-    return scores + design @ found.reshape(design.shape[1], -1)
+    shape = design.shape[1], scores.shape[1]
+    found = softmax_regression(
+        lambda weights: start + inputs @ weights.reshape(shape),
+        lambda residuals: inputs.T @ residuals,
+        truth,
+        np.zeros(np.prod(shape)),
+        1 / (2 * _TRUST_IN_LABELS),
+        steps=60,
+    )
+    return scores + design @ found.reshape(shape)

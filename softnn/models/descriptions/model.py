@@ -10,17 +10,15 @@ from softnn.core.arrays import Array
 from softnn.core.errors import InputError
 from softnn.core.linalg import unit_length
 from softnn.core.progress import announce
-from softnn.data.entries import read_descriptions
 from softnn.data.labels import Targets, label_key
 from softnn.embeddings.build import encoder_for
-from softnn.embeddings.documents import document_points
+from softnn.embeddings.documents import document_points, document_vectors
 from softnn.embeddings.pretrained import SentenceEncoder
-from softnn.models.dense.evidence import document_vectors
 from softnn.models.descriptions.guess import Described, guess_labels, match
 from softnn.models.options import DescriptionOptions
-from softnn.models.protocol import Trial
-from softnn.models.training import Guesses, Training
-from softnn.models.two_stage import TwoStageModel
+from softnn.models.protocol import HeldOut
+from softnn.models.two_stage.cross_fit import CrossFit, Guesses
+from softnn.models.two_stage.model import TwoStageModel
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 
@@ -31,8 +29,8 @@ _SURER_PART = 0.9  # of each class's guesses
 class DescribedModel(TwoStageModel):
     options: DescriptionOptions
 
-    def fit(self, corpus: Corpus, targets: Targets | None) -> Iterable[Trial]:
-        rng, settings = np.random.default_rng(self.settings.seed), self.settings
+    def fit(self, corpus: Corpus, targets: Targets | None) -> Iterable[HeldOut]:
+        rng, runtime = np.random.default_rng(self.runtime.seed), self.runtime
         descriptions = self._descriptions(targets)
         self.classes = list(descriptions)
         labels = Targets(
@@ -45,7 +43,7 @@ class DescribedModel(TwoStageModel):
         own = Corpus.from_texts(texts, corpus.language)
         if not (np.bincount(classes, np.diff(own.doc_token_offsets)) > 0).all():
             raise InputError("A label has neither a name nor a description in words. Describe it.")
-        encoder = encoder_for(settings.embedding, corpus, settings.device, settings.seed)
+        encoder = encoder_for(runtime.embedding, corpus, runtime.device, runtime.seed)
         assert isinstance(encoder, SentenceEncoder)
 
         docs = _sample(corpus, labels.labelled, rng)
@@ -69,21 +67,22 @@ class DescribedModel(TwoStageModel):
             known = labels.only(~hidden[: len(labels)])
             shares = known.shares
             if guess:
-                shares = np.where(known.labelled[:, None], shares, _surer(guess.chances(shares)))
+                shares = np.where(
+                    known.labelled[:, None], shares, _surer(guess.probabilities(shares))
+                )
             is_list = np.pad(known.is_list & known.labelled, (0, len(own)))
             return Targets(self.classes, np.vstack([shares, own_shares]), is_list)
 
         guesses = Guesses(is_known, guessed_without)
-        training = Training(
-            sample.extended(own), guessed_without(is_known & False), self.options, settings, guesses
+        cross_fit = CrossFit(
+            sample.extended(own), guessed_without(is_known & False), self.options, runtime, guesses
         )
-        self.stages, trials = training.run()
-        return trials
+        self.stages, held_out = cross_fit.run()
+        return held_out
 
     def _descriptions(self, targets: Targets | None) -> dict[Any, list[str]]:
         """Each label's name in words, then its descriptions. Labels of the rows join them."""
-        given = self.options.descriptions
-        found = {} if given is None else read_descriptions(given)
+        found = self.options.typed_labels()
         keys = set(map(label_key, found))
         found |= {
             n: [] for n in (targets.used().classes if targets else []) if label_key(n) not in keys
@@ -109,10 +108,10 @@ def _sample(corpus: Corpus, labelled: Array, rng: np.random.Generator) -> Array:
     return np.union1d(np.flatnonzero(labelled & has_words), others[:_MOST_UNLABELLED])
 
 
-def _surer(chances: Array) -> Array:
+def _surer(probabilities: Array) -> Array:
     """One label for the surer texts of each class, and none for the rest."""
-    tops, sureness = chances.argmax(axis=1), chances.max(axis=1)
-    shares = np.zeros(chances.shape)
+    tops, sureness = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    shares = np.zeros(probabilities.shape)
     for top in np.unique(tops):
         least = min(np.quantile(sureness[tops == top], 1 - _SURER_PART), 0.9)
         shares[(tops == top) & (sureness >= least), top] = 1

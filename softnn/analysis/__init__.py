@@ -1,0 +1,1 @@
+"""What a corpus says: totals, trends, emerging phrases, and rows to review."""

@@ -1,0 +1,166 @@
+"""What is new: phrases that rose, gathered into themes across all classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import bdtrc
+from scipy.stats import poisson
+
+from softnn.analysis.trends import FALSE_ALARMS, LEAST_TEXTS, Comparison
+from softnn.calibration.out_of_domain import DomainModel
+from softnn.core.arrays import Array
+from softnn.text.boilerplate import own_offsets
+from softnn.text.copies import copy_groups
+from softnn.text.corpus import Corpus
+from softnn.text.phrases import Phrases, Vocabulary
+from softnn.topics.subtopics import unlike
+
+_LEAST_USES = 5  # in texts that are no copies of each other
+LEAST_RISE = 4  # times
+_STRAYS = 0.005  # the part of other texts that may pass for a theme's by chance
+_MOST_TERMS, _MOST_THEMES, _MOST_SHOWN = 300, 4, 8
+
+
+class Baseline(NamedTuple):
+    """Earlier texts, where near-copies count as one."""
+
+    uses: Array  # (n_terms,) the texts that have each
+    n_docs: float
+    n_words: float
+
+
+class Theme(NamedTuple):
+    earlier: str
+    later: str
+    phrases: list[str]
+    docs: Array  # of the later side
+    rates: tuple[float, float]  # of the texts on each side; for training texts, of the first word
+    n_distinct: int  # texts, where near-copies count as one
+    sentences: Array
+
+
+class EmergingPhrases:
+    def __init__(self, corpus: Corpus, own_words: bool = False) -> None:
+        """With `own_words`, only single words are read, and none in boilerplate."""
+        phrases = Phrases.of(corpus)
+        starts = {n: phrases.candidates(n) for n in ((1,) if own_words else (1, 2, 3))}
+        if own_words:
+            starts[1] = starts[1][
+                own_offsets(corpus, starts[1] + 1) > own_offsets(corpus, starts[1])
+            ]
+        self.corpus, self.groups = corpus, copy_groups(corpus)
+        self.terms = Vocabulary.of(phrases, starts)
+        present = self.terms.presence(corpus.doc_token_offsets)
+        self.weights = 1 / np.bincount(self.groups)[self.groups]
+        self.kept = np.flatnonzero(self.weights @ present >= _LEAST_USES)
+        self.present = present[:, self.kept].tocsc()
+        self.keys = self.terms.keys[self.kept]
+        self.is_word = self.terms.term_lengths[self.kept] == 1
+        self.n_words = present @ (self.terms.term_lengths == 1)
+
+    def between(self, pairs: list[Comparison]) -> list[Theme]:
+        found = []
+        for pair in pairs:
+            for terms in self.themes(pair.after, self.in_texts(pair.before), np.True_, len(pairs)):
+                docs = self._hold(terms, pair.before, pair.after)
+                rate = float(docs[pair.before].mean())
+                found.append(
+                    self._theme(
+                        pair.earlier, pair.later, terms, docs & pair.after, rate, pair.after
+                    )
+                )
+        return found
+
+    def since_training(self, known: DomainModel, counted: Array) -> list[Theme]:
+        if min(counted.sum(), known.n_docs) < LEAST_TEXTS:
+            return []
+        baseline, found = self.in_training(known), []
+        for terms in self.themes(counted, baseline, self.is_word, 1):
+            docs = counted & self.holders(terms, baseline)
+            rate = float(baseline.uses[terms[0]] / known.n_docs)
+            found.append(self._theme("training", "these texts", terms, docs, rate, counted))
+        return found
+
+    def in_texts(self, docs: Array) -> Baseline:
+        weights = self.weights * docs
+        return Baseline(weights @ self.present, weights.sum(), weights @ self.n_words)
+
+    def in_training(self, known: DomainModel) -> Baseline:
+        """A checkpoint has counts of single words only."""
+        uses = np.append(known.doc_counts, 0)[known.index.get_indexer(self.keys)]
+        return Baseline(uses, known.n_docs, float(known.doc_counts.sum()))
+
+    def holders(self, terms: list[int], baseline: Baseline) -> Array:
+        """The texts that have more of a theme's words than chance would give them."""
+        by_chance = poisson.isf(_STRAYS, (baseline.uses[terms] + 0.5).sum() / baseline.n_docs)
+        return self.present[:, terms].sum(axis=1) > min(by_chance, len(terms) // 3)
+
+    def growth(self, weights: Array, baseline: Baseline) -> float:
+        """Longer texts hold more of every word, which is no news."""
+        return max(
+            weights.sum() / baseline.n_docs, weights @ self.n_words / max(baseline.n_words, 1)
+        )
+
+    def themes(
+        self,
+        after: Array,
+        baseline: Baseline,
+        usable: Array | np.bool_,
+        n_tests: int,
+        overlap: float = 0.5,
+    ) -> list[list[int]]:
+        weights, before = self.weights * after, baseline.uses
+        uses, growth = weights @ self.present, self.growth(weights, baseline)
+        whole = np.floor(uses + 1e-6).astype(int)
+        p_values = bdtrc(
+            whole - 1, whole + np.ceil(before - 1e-6).astype(int), growth / (1 + growth)
+        )
+        rose = usable & (uses >= _LEAST_USES) & (uses >= LEAST_RISE * growth * before)
+        rose &= p_values * len(p_values) * n_tests < FALSE_ALARMS
+        merit = uses * np.log((uses + 1) / (growth * before + 1))
+        waiting = np.flatnonzero(rose)[np.argsort(-merit[rose], kind="stable")][:_MOST_TERMS]
+        later = (sparse.diags_array(after.astype(np.float32)) @ self.present[:, waiting]).tocsc()
+        themes: list[list[int]] = []
+        left = np.ones(len(waiting), bool)
+        while left.any() and len(themes) < _MOST_THEMES:
+            members = np.arange(len(waiting)) == left.argmax()
+            for _ in range(3):  # a phrase joins if enough of its texts are the theme's
+                docs = later @ members.astype(np.float32) >= min(2, members.sum() - 1 or 1)
+                members |= left & ((weights * docs) @ later >= overlap * (weights @ later))
+            left &= ~members
+            themes.append(waiting[members].tolist())
+        return themes
+
+    def _hold(self, terms: list[int], before: Array, after: Array) -> Array:
+        """The texts that have so many of a theme's phrases as few earlier texts had."""
+        counts = self.present[:, terms].sum(axis=1)
+        enough = counts >= np.arange(1, min(len(terms), 15) + 1)[:, None]
+        merit = enough[:, after].mean(axis=1) - 3 * LEAST_RISE * enough[:, before].mean(axis=1)
+        return enough[merit.argmax() if merit.max() > 0 else 0]
+
+    def _theme(
+        self, earlier: str, later: str, terms: list[int], docs: Array, rate: float, after: Array
+    ) -> Theme:
+        corpus, ids = self.corpus, self.kept[terms]
+        phrases: list[str] = []
+        for phrase in self.terms.spellings(ids[:40]):
+            words = set(phrase.split())
+            inside = [at for at, other in enumerate(phrases) if set(other.split()) < words]
+            if inside and inside[0] > 0 and " " not in phrases[inside[0]]:
+                phrases[inside[0]] = phrase  # "student privacy" says more than "privacy"
+            elif not any(words & {w for w in other.split() if len(w) > 3} for other in phrases):
+                phrases.append(phrase)
+        in_sentences = self.terms.presence(corpus.token_offsets)
+        scores = in_sentences[:, ids] @ (1 / np.sqrt(np.arange(len(ids)) + 2))
+        scores *= docs[corpus.sentence_docs] / np.sqrt(corpus.word_counts + 10)
+        ranked = np.argsort(-scores, kind="stable")[: min(2000, np.count_nonzero(scores))]
+        return Theme(
+            earlier,
+            later,
+            phrases[:_MOST_SHOWN],
+            np.flatnonzero(docs),
+            (rate, docs.sum() / after.sum()),
+            len(np.unique(self.groups[docs])),
+            np.array(unlike(in_sentences, ranked, 3), int),
+        )

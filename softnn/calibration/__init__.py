@@ -1,0 +1,1 @@
+"""Confidence, mentions, off topic and quantification, all from held-out predictions."""

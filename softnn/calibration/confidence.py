@@ -1,0 +1,104 @@
+"""The chance that a text's largest topic is really one of its topics."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from softnn.calibration.features import SUPPORT, WordRates, features_of
+from softnn.calibration.held_out import CalibrationSet
+from softnn.core.arrays import Array, normalise_rows
+from softnn.core.linalg import logistic_regression
+from softnn.models.state import State
+from softnn.text.corpus import Corpus
+
+_RIDGE, _CURVE_RIDGE, _CLASS_RIDGE = 20.0, 100.0, 2.5  # on features, their products, classes
+_INTERCEPT_RIDGE = 0.2
+_CHECK_FOLDS = 4
+_EVEN_TEXTS = 3  # for each class
+
+
+@dataclass(frozen=True, eq=False)
+class Confidence:
+    """Logistic regression on clues, fitted to held-out documents and to mixtures of them."""
+
+    word_rates: WordRates
+    ranges: Array | None = None  # (4, n_clues) least, greatest, mean and spread
+    weights: Array | None = None
+    class_weights: Array | None = None  # some topics are named rightly more often than others
+
+    @property
+    def calibrated(self) -> bool:
+        return self.weights is not None
+
+    @classmethod
+    def fit(cls, word_rates: WordRates, held_out: CalibrationSet) -> tuple[Self, Array]:
+        """Also returns the confidence of each outcome, judged without it."""
+        features, right, weights = held_out.features, held_out.right, _weights(held_out)
+        ranges = np.array(
+            [features.min(0), features.max(0), features.mean(0), features.std(0) + 1e-3]
+        )
+        # A mixture has more topics to hit, so it gets an intercept of its own.
+        design = np.column_stack([_design(features, ranges), ~held_out.is_real])
+        ridge = np.where(np.arange(design.shape[1]) <= features.shape[1], _RIDGE, _CURVE_RIDGE)
+        ridge[[0, -1]], tops = _INTERCEPT_RIDGE, held_out.shares.argmax(axis=1)
+
+        def learn(weights: Array, *start: Any) -> tuple[Array, Array]:
+            found = logistic_regression(design, right, weights, ridge, *start)
+            odds, by_class = design @ found, np.zeros(held_out.shares.shape[1])
+            total = partial(np.bincount, tops, minlength=len(by_class))
+            for _ in range(4):
+                probabilities = expit(odds + by_class[tops])
+                gradient = total(weights * (right - probabilities)) - _CLASS_RIDGE * by_class
+                by_class += (
+                    gradient / (total(weights * probabilities * (1 - probabilities)) + _CLASS_RIDGE)
+                ).clip(-1, 1)
+            return found, by_class
+
+        found, by_class = learn(weights)
+        odds, folds = np.zeros(len(right)), held_out.groups % _CHECK_FOLDS
+        for fold in range(_CHECK_FOLDS):
+            others, others_by_class = learn(weights * (folds != fold), found, 3)
+            odds = np.where(folds == fold, design @ others + others_by_class[tops], odds)
+        return cls(word_rates, ranges, found[:-1], by_class), expit(odds)
+
+    def __call__(self, corpus: Corpus, sentence_shares: Array) -> Array:
+        """Without calibration this is only a score: the support of the sentences that it won."""
+        features = features_of(corpus, sentence_shares, self.word_rates.rarity(corpus))
+        if self.weights is None or self.ranges is None:
+            return expit(features[:, SUPPORT])
+        # A product with a vector, and not BLAS, whose threads would fight those of a service.
+        odds = np.einsum("nf,f->n", _design(features, self.ranges), self.weights)
+        if self.class_weights is not None:
+            odds += self.class_weights[corpus.document_shares(sentence_shares).argmax(axis=1)]
+        return expit(odds)
+
+    def state(self) -> State:
+        state = State()
+        state.put("word_rates", self.word_rates._asdict())
+        arrays = {name: getattr(self, name) for name in ("ranges", "weights", "class_weights")}
+        state.put(
+            "calibration", {name: array for name, array in arrays.items() if array is not None}
+        )
+        return state
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        return cls(WordRates(**state.get("word_rates")), **state.get("calibration"))
+
+
+def _design(features: Array, ranges: Array) -> Array:
+    least, greatest, mean, spread = ranges
+    scaled = (np.clip(features, least, greatest) - mean) / spread
+    first, second = np.triu_indices(scaled.shape[1])
+    return np.hstack([np.ones((len(scaled), 1)), scaled, scaled[:, first] * scaled[:, second]])
+
+
+def _weights(held_out: CalibrationSet) -> Array:
+    """A small sample's commonest classes are partly luck, and the model favours just those."""
+    weights = held_out.weights
+    sizes = (weights * held_out.is_real) @ held_out.true
+    smoothed = normalise_rows(sizes + _EVEN_TEXTS * (sizes > 0)) * sizes.sum()
+    return weights * np.where(held_out.is_real, held_out.true @ (smoothed / sizes.clip(1e-9)), 1)

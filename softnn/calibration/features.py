@@ -1,0 +1,104 @@
+"""What hints at whether a document's largest topic is right, whatever model read it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from softnn.core.arrays import Array
+from softnn.core.jit import kernel
+from softnn.text.corpus import Corpus
+from softnn.text.private import BLANK, without_private
+from softnn.text.tfidf import document_counts
+
+SUPPORT = 1  # the clue that says how sure the top topic's own sentences are
+_RARE = 0.003  # of the documents; rarer words all weigh the same
+
+
+class WordRates(NamedTuple):
+    """The part of the documents that each common word stands in."""
+
+    words: Array  # sorted hashes
+    rates: Array
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "WordRates":
+        corpus = without_private(corpus)
+        rates = document_counts(corpus.counts()) / max(corpus.has_text.sum(), 1)
+        common = np.flatnonzero((rates >= _RARE) & (corpus.word_hashes != BLANK))
+        common = common[np.argsort(corpus.word_hashes[common])]
+        return cls(corpus.word_hashes[common], rates[common].astype(np.float32))
+
+    def rarity(self, corpus: Corpus) -> Array:
+        places = np.searchsorted(self.words, corpus.word_hashes)
+        found = np.append(self.words, np.uint64(0))[places] == corpus.word_hashes
+        rates = np.where(found, np.append(self.rates, 0)[places], _RARE / 2)
+        return np.maximum(-np.log(rates + 0.01) - 1, 0) ** 2
+
+
+def features_of(corpus: Corpus, sentence_shares: Array, rarity: Array) -> Array:
+    """(n_docs, n_clues). `rarity` has a weight for each word of the corpus's vocabulary."""
+    shares, docs, words = (
+        corpus.document_shares(sentence_shares),
+        corpus.sentence_docs,
+        corpus.word_counts,
+    )
+    support = sentence_shares[np.arange(len(docs)), shares.argmax(axis=1)[docs]].astype(float)
+
+    def total(values: Array) -> Array:
+        return np.bincount(docs, values, len(corpus))
+
+    def mean(values: Array, weights: Array) -> Array:
+        return total(values * weights) / (total(weights) + 1e-9)
+
+    best = np.zeros(len(corpus))
+    np.maximum.at(best, docs, support)
+    swings = np.abs(np.diff(support, prepend=0)) * (np.diff(docs, prepend=-1) == 0)
+    amounts = (words * support, support, words, np.ones(len(docs)), swings)
+    return np.column_stack(
+        [
+            _odds(best),
+            mean(_odds(support), words * support),
+            _odds(shares.max(axis=1)),
+            shares.max(axis=1),
+            _odds(mean(sentence_shares.max(axis=1), words)),
+            *(np.log1p(total(amount)) for amount in amounts),
+            _cohesion(
+                corpus.tokens, corpus.token_offsets, corpus.sentence_offsets, support > 0.5, rarity
+            ),
+        ]
+    )
+
+
+def _odds(probabilities: Array) -> Array:
+    return logit(np.clip(probabilities, 1e-4, 1 - 1e-4))  # float32 shares are noise past this
+
+
+@kernel
+def _cohesion(
+    tokens: Array, token_offsets: Array, sentence_offsets: Array, is_top: Array, rarity: Array
+) -> Array:
+    """How far rare words recur across sentences; and between the top topic's and the others.
+
+    Two halves that share their words are more likely one misread topic than two.
+    """
+    found = np.zeros((len(sentence_offsets) - 1, 2))
+    latest = np.full((len(rarity), 2), -1, np.int32)  # a word's last sentence on each side
+    for doc in range(len(found)):
+        first = sentence_offsets[doc]
+        repeated = shared = top = rest = every = 0.0
+        for sentence in range(first, sentence_offsets[doc + 1]):
+            side = int(is_top[sentence])
+            for at in range(token_offsets[sentence], token_offsets[sentence + 1]):
+                word = tokens[at]
+                here, there, weight = latest[word, side], latest[word, 1 - side], rarity[word]
+                if here != sentence:
+                    latest[word, side] = sentence
+                    every += weight
+                    repeated += weight * (max(here, there) >= first)
+                    if here < first:
+                        top, rest = top + weight * side, rest + weight * (1 - side)
+                        shared += weight * (there >= first)
+        found[doc, 0] = np.sqrt(repeated / (every + 10))
+        found[doc, 1] = np.sqrt(shared / (np.sqrt(top * rest) + 10))
+    return found

@@ -1,0 +1,154 @@
+"""The context network with its training, which lowers the share error."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from softnn.core.arrays import Array, offsets_of
+from softnn.core.device import prepared, sent
+from softnn.models.state import State
+from softnn.models.two_stage.context.batches import Batch, group_by_length, pad
+from softnn.models.two_stage.context.examples import Examples
+from softnn.models.two_stage.context.network import ContextNetwork
+from softnn.models.two_stage.context.windows import Windows, cut_windows, from_log_feature
+from softnn.models.two_stage.layers import arrays_of, load_arrays
+from softnn.models.two_stage.settings import ContextSettings
+from softnn.models.two_stage.training import Loss, train
+
+_SENTENCES_TO_PREDICT = {"cpu": 2048, "cuda": 65_536}
+_POINTS_OF_THE_CURVE = 20
+_EVEN_PART = 0.5  # of the share of a list of labels must be spread evenly; the rest is free
+
+
+class _Truth(NamedTuple):
+    shares: Array  # (n_windows, k) the true share of each candidate, or the least for a list
+    allowed: Array  # (n_windows, k) what a list of labels leaves open
+    sentences: Array  # (n_sentences, k) one-hot, or zeros where unknown
+    weights: Array  # (n_windows,)
+    is_real: Array  # (n_windows,)
+
+    @classmethod
+    def of(cls, examples: Examples, windows: Windows) -> Self:
+        docs, lengths = cut_windows(examples.corpus.sentence_offsets)
+        shares = examples.targets.shares[docs[:, None], windows.candidates].astype(np.float32)
+        is_list = examples.targets.is_list[docs, None]
+        return cls(
+            np.where(is_list, _EVEN_PART * shares, shares),
+            (is_list & (shares > 0)).astype(np.float32),
+            np.repeat(windows.candidates, lengths, axis=0) == examples.sentence_classes[:, None],
+            examples.weights[docs] / np.bincount(docs)[docs],
+            np.full(len(docs), examples.is_real),
+        )
+
+
+@dataclass(eq=False)
+class ContextStage:
+    shape: tuple[int, int, int]  # the numbers of classes, channels and kinds of similarity
+    own_part: float  # of a sentence's shares stays with its own evidence
+    settings: ContextSettings
+    network: ContextNetwork | None  # None where all of it does
+    losses: list[float]
+
+    @classmethod
+    def untrained(
+        cls,
+        shape: tuple[int, int, int],
+        own_part: float,
+        settings: ContextSettings,
+        device: torch.device,
+        rng: np.random.Generator | None,
+    ) -> Self:
+        network = ContextNetwork(*shape, settings, rng).to(device) if own_part < 1 else None
+        return cls(shape, own_part, settings, network, [])
+
+    def fit(
+        self, scored: Sequence[tuple[Examples, Windows]], n_steps: int, rng: np.random.Generator
+    ) -> Self:
+        if not (self.network and n_steps):
+            return self
+        windows, settings = Windows.join([part for _, part in scored]), self.settings
+        truth = _Truth(*map(np.concatenate, zip(*(_Truth.of(*one) for one in scored), strict=True)))
+        repeats, real = truth.weights, truth.is_real
+        if not real.all():
+            odds = settings.real_part / (1 - settings.real_part)
+            repeats[real] *= odds * repeats[~real].sum() / repeats[real].sum()
+        offsets, device = offsets_of(windows.lengths), self._device
+
+        def prepare(group: Array) -> tuple[Batch, list[Tensor]]:
+            batch = pad(windows, offsets, group, device)
+            arrays = truth.shares[group], truth.allowed[group], truth.sentences[batch.places]
+            return batch, [sent(array, device) for array in arrays]
+
+        groups = islice(_groups(windows.lengths, repeats, settings.batch_size, rng), n_steps)
+        batches = prepared(prepare, groups, device)
+        parts = np.array_split(np.arange(n_steps), min(n_steps, _POINTS_OF_THE_CURVE))
+        epochs = (islice(batches, len(part)) for part in parts)
+        self.losses = train(self.network, self._loss, epochs, n_steps, settings, "context stage")
+        return self
+
+    def _loss(self, labelled: tuple[Batch, list[Tensor]]) -> Loss:
+        """The share error, and a little cross-entropy to guide each round."""
+        assert self.network
+        batch, (shares, allowed, sentences) = labelled
+        *early, last = self.network(batch)
+        predicted = (self._sharpened(last) * batch.parts[:, None]).sum(2)
+        overlap = torch.minimum(predicted, shares)
+        free = ((predicted - overlap) * allowed).sum(1).clamp(max=1 - _EVEN_PART)
+        logs = last + self.settings.early_rounds_loss * sum(early)
+        fit = (logs * sentences.transpose(1, 2) * batch.parts[:, None]).sum()
+        n_windows = len(shares)
+        return n_windows - overlap.sum() - free.sum() - self.settings.sentence_loss * fit, n_windows
+
+    def _sharpened(self, logs: Tensor) -> Tensor:
+        return (self.settings.sharpness * logs).softmax(1)
+
+    @property
+    def _device(self) -> torch.device:
+        assert self.network
+        return self.network.read.out.weight.device
+
+    @torch.inference_mode()
+    def sentence_shares(self, windows: Windows) -> Array:
+        """(n_sentences, n_classes)."""
+        found = np.zeros(windows.cells.shape[:2], np.float32)
+        if self.own_part > 0:
+            own = self._sharpened(from_log_feature(torch.from_numpy(windows.cells[..., 0])))
+            found += self.own_part * own.numpy()
+        if self.network:
+            offsets, every = offsets_of(windows.lengths), np.arange(len(windows.lengths))
+            size = _SENTENCES_TO_PREDICT[self._device.type]
+            for group in group_by_length(windows.lengths, every, size):
+                batch = pad(windows, offsets, group, self._device)
+                shares = self._sharpened(self.network(batch)[-1]).transpose(1, 2).cpu().numpy()
+                filled = batch.filled.cpu().numpy() > 0
+                found[batch.places[filled]] += (1 - self.own_part) * shares[filled]
+        shares = np.zeros((len(found), self.shape[0]), np.float32)
+        np.put_along_axis(shares, np.repeat(windows.candidates, windows.lengths, 0), found, axis=1)
+        return shares
+
+    def state(self) -> State:
+        values = {"shape": self.shape, "own_part": self.own_part, "losses": self.losses}
+        arrays = arrays_of(self.network) if self.network else {}
+        return State(values | {"settings": asdict(self.settings)}, arrays)
+
+    @classmethod
+    def from_state(cls, state: State, device: torch.device) -> Self:
+        values, settings = state.values, ContextSettings(**state.values["settings"])
+        stage = cls.untrained(values["shape"], values["own_part"], settings, device, None)
+        stage.losses = values["losses"]
+        if stage.network:
+            load_arrays(stage.network, state.arrays, device)
+        return stage
+
+
+def _groups(lengths: Array, repeats: Array, size: int, rng: np.random.Generator) -> Iterator[Array]:
+    while True:
+        counts = (repeats + rng.random(len(repeats))).astype(np.int64)
+        order = rng.permutation(np.repeat(np.arange(len(lengths)), counts))
+        groups = group_by_length(lengths, order, size)
+        yield from (groups[at] for at in rng.permutation(len(groups)))

@@ -1,0 +1,1 @@
+"""Stage one: sources that score each sentence for each class, and their blend."""

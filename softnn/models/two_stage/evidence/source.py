@@ -1,0 +1,105 @@
+"""What every source of evidence does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+import torch
+
+from softnn.core.arrays import Array
+from softnn.data.labels import Targets
+from softnn.embeddings.build import Encoder
+from softnn.models.protocol import Curve, Runtime
+from softnn.models.state import State
+from softnn.models.two_stage.settings import TrainerSettings
+from softnn.models.two_stage.terms import Terms
+from softnn.text.corpus import Corpus
+
+
+class TrainingSet(NamedTuple):
+    """All the texts, with the labels of those that one fit may learn from."""
+
+    terms: Terms
+    targets: Targets
+    weights: Array  # (n_docs,) less for near-copies
+    encoder: Encoder | None
+    settings: TrainerSettings
+    runtime: Runtime
+    validation: Targets | None = None  # for a late source to stop early by
+
+    @property
+    def docs(self) -> Array:
+        return np.flatnonzero(self.targets.labelled)
+
+
+class Wording(NamedTuple):
+    """What the linear source tells the context stage, beside its scores."""
+
+    lengths: Array  # (n_sentences,) of the tf-idf vectors: how much each says
+    idf: Array
+
+
+class Scores(NamedTuple):
+    """A channel is one kind of score. Higher means likelier, and the scale does not matter."""
+
+    channels: tuple[str, ...]
+    sentences: Array  # (n_sentences, n_channels, n_classes)
+    docs: Array  # (n_docs, n_channels, n_classes)
+    wording: Wording | None = None
+
+    @classmethod
+    def of(cls, corpus: Corpus, **channels: Array) -> "Scores":
+        """From (n_sentences, n_classes) for each channel. A document gets its sentences' mean."""
+        words = corpus.by_document(corpus.word_counts)[:, None].clip(min=1)
+        means = [corpus.by_document(one, corpus.word_counts) / words for one in channels.values()]
+        docs = np.stack(means, 1, dtype=np.float32)
+        return cls(tuple(channels), np.stack(list(channels.values()), 1, dtype=np.float32), docs)
+
+    @classmethod
+    def join(cls, parts: Sequence["Scores"]) -> "Scores":
+        if len(parts) == 1:
+            return parts[0]
+        channels, sentences, docs, wording = zip(*parts, strict=True)
+        return cls(sum(channels, ()), np.hstack(sentences), np.hstack(docs), wording[0])
+
+
+class Evidence(ABC):
+    """A source is fitted several times, each without some of the labels, and scores the others."""
+
+    # A late source is too slow for that. It is fitted without one fold, and joins the blend after
+    # the context stage has been trained.
+    is_late: ClassVar[bool] = False
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: TrainingSet, rng: np.random.Generator) -> Self: ...
+
+    @abstractmethod
+    def score(self, terms: Terms) -> Scores:
+        """`terms.corpus` may be a generated mixture, which has tokens but no `texts`."""
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @classmethod
+    @abstractmethod
+    def from_state(cls, state: State, device: torch.device) -> Self: ...
+
+    def refit(self, data: TrainingSet, rng: np.random.Generator) -> Self:
+        """For a late source: the one to keep, given all the labels."""
+        return self.fit(data, rng)
+
+    def curves(self) -> list[Curve]:
+        return []
+
+
+def score_all(sources: dict[str, Evidence], terms: Terms) -> Scores:
+    """Each channel is named for its source too, as in `linear/svm`."""
+    return Scores.join(
+        [
+            scores._replace(channels=tuple(f"{name}/{own}" for own in scores.channels))
+            for name, source in sources.items()
+            for scores in [source.score(terms)]
+        ]
+    )

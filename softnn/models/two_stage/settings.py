@@ -1,0 +1,111 @@
+"""Every tuned number of the two-stage model. A checkpoint keeps them.
+
+`conf/trainer/` lists those worth sweeping, and `scripts/benchmark tuning` measures them.
+"""
+
+from dataclasses import dataclass
+
+from softnn.core.settings import Settings, fraction
+
+
+@dataclass(frozen=True)
+class LinearSettings(Settings):
+    svm_cost: float = 0.5
+    svm_epochs: int = 6
+    pair_weight: float = 0.6  # of a pair of stems, beside a stem
+    bayes_smoothing: float = 0.01
+    complement_smoothing: float = 0.3
+    piece_smoothing: float = 0.1
+    focus_smoothing: float = 0.05
+
+
+@dataclass(frozen=True)
+class CnnSettings(Settings):
+    learning_rate: float = 0.004
+    weight_decay: float = 0.05
+    batch_size: int | str = "auto"  # texts
+    epochs: int | str = "auto"  # at most: training stops when the held-out loss stops falling
+    dropout: float = fraction(0.3)
+    filters: int = 128  # of each width
+    widths: tuple[int, ...] = (3,)  # words
+    word_dropout: float = fraction(0.25)
+    document_loss: float = 0.5  # beside the loss of its sentences
+    sentences_per_text: int = 10  # in one step
+
+    def schedule(self, n_texts: int) -> tuple[int, int]:
+        """The epochs and the batch size. Fewer texts need more epochs of smaller batches."""
+        epochs = min(max(int(500 / n_texts**0.5), 4), 14)
+        batch_size = min(max(n_texts // 100, 12), 32)
+        return self.or_auto(self.epochs, epochs), self.or_auto(self.batch_size, batch_size)
+
+
+@dataclass(frozen=True)
+class EncoderSettings(Settings):
+    """Of the heads on sentence vectors. The encoder itself stays as it is."""
+
+    learning_rate: float = 0.01
+    weight_decay: float = 0.3
+    batch_size: int = 128  # sentences
+    steps: int | str = "auto"
+    dropout: float = fraction(0.4)
+    width: int = 256
+    noise: float = 1.0  # of a vector's length
+    length_power: float = 0.4  # a text of n sentences weighs n to this power
+    document_weight: float = 0.5  # of the text's own vector
+    shrinkage: float = 3.0  # of the discriminant's covariance, for each dimension per text
+    least_shrinkage: float = 0.09
+
+    def n_steps(self, n_texts: int) -> int:
+        return self.or_auto(self.steps, min(max(int(18 * n_texts**0.5), 60), 2500))
+
+
+@dataclass(frozen=True)
+class BlendSettings(Settings):
+    ridge: float = 20.0  # in sentences: how strongly the weights keep to an even blend
+    prior_weight: float = 0.3
+    balance: float = 0.7  # 0 weighs all sentences alike, and 1 all classes
+    late_weight: float = fraction(0.5)  # of a late source's worth: its errors repeat in a text
+
+
+@dataclass(frozen=True)
+class MixtureSettings(Settings):
+    most: int = 12_000
+    per_text: int = 30
+    skew: float = 0.1  # 0 draws the classes evenly, and 1 as often as they occur
+    rambling: float = fraction(0.05)  # have any number of topics
+    rambling_if_short: float = fraction(0.75)  # where the rows show nothing of how texts run
+    long: float = fraction(0.05)  # or the network would learn that a long text has one topic
+    clauses: float = fraction(0.04)
+
+
+@dataclass(frozen=True)
+class ContextSettings(Settings):
+    learning_rate: float = 0.015
+    weight_decay: float = 0.15
+    batch_size: int = 600  # sentences
+    steps: int | str = "auto"
+    width: int = 16
+    gate_width: int = 12
+    rounds: int = 2
+    real_part: float = fraction(0.3)  # of the windows that are trained on; the rest are mixtures
+    sentence_loss: float = 0.02  # cross-entropy, beside the share error
+    early_rounds_loss: float = 0.3  # of that, for the rounds before the last
+    sharpness: float = 1.5  # the share error is lowest near the median, sharper than the mean
+    # Trained on single sentences, the network has only guessed how real texts run. So this part
+    # of a sentence's shares stays with its own evidence; more with an encoder, which says more.
+    own_part_if_short: float = 0.4
+    own_part_if_pretrained: float = 0.7
+
+    def n_steps(self, n_texts: int) -> int:
+        """More steps would learn a small corpus by heart."""
+        return self.or_auto(self.steps, min(n_texts // 2, 150 + n_texts // 4, 900))
+
+
+@dataclass(frozen=True)
+class TrainerSettings(Settings):
+    cnn: CnnSettings = CnnSettings()
+    context: ContextSettings = ContextSettings()
+    encoder: EncoderSettings = EncoderSettings()
+    linear: LinearSettings = LinearSettings()
+    blend: BlendSettings = BlendSettings()
+    mixtures: MixtureSettings = MixtureSettings()

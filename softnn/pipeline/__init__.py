@@ -1,0 +1,1 @@
+"""A model with its calibration, from texts to answers; and its checkpoint."""
