@@ -54,7 +54,8 @@ class CalibrationSet(NamedTuple):
             for column in zip(*parts, strict=True)
         ]
         keys, is_real = columns.pop(), np.asarray(columns.pop())
-        docs = np.where(is_real, first_with(text_fingerprints(corpus), keys), -1)
+        docs = first_with(text_fingerprints(corpus), keys)
+        docs[~is_real] = -1
         groups = -1 - np.arange(len(docs))
         groups[docs >= 0] = copy_groups(corpus)[docs[docs >= 0]]
         columns += [is_real, docs, pd.factorize(groups)[0]]
@@ -64,7 +65,8 @@ class CalibrationSet(NamedTuple):
     def weights(self) -> Array:
         """Near-copies count as one text: next month will have other form letters."""
         real, once = self.is_real, 1 / np.bincount(self.groups)[self.groups]
-        return np.where(real, once, min(1, _MIXTURES_WORTH * (once @ real) / max((~real).sum(), 1)))
+        worth = _MIXTURES_WORTH * float(once @ real) / max(np.count_nonzero(~real), 1)
+        return np.where(real, once, np.minimum(worth, 1))
 
 
 def label_evidence(margins: Array, corpus: Corpus, names: Corpus) -> Array:

@@ -46,6 +46,8 @@ class LinearOptions(ModelOptions):
         check_count("model.folds", self.folds, least=2, most=20)
         names = self.evidence if isinstance(self.evidence, list | tuple) else [self.evidence]
         object.__setattr__(self, "evidence", list(map(str, names)))
+        if {"linear", "encoder"} & set(self.evidence):
+            raise InputError("model.evidence lists further sources. Leave out linear and encoder.")
         if not isinstance(self.trainer, TrainerSettings):
             object.__setattr__(self, "trainer", TrainerSettings.of(self.trainer, "trainer"))
         if "cnn" not in self.sources and self.trainer.cnn != CnnSettings():

@@ -5,6 +5,7 @@ learned from it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict
 from itertools import chain, combinations
 from typing import Any, NamedTuple
 
@@ -284,7 +285,8 @@ class CrossFit:
                 )
 
     def _stages(self, sources: Sources, blend: Blend, context: ContextStage) -> Stages:
-        return Stages(self.terms.lexicon, self.encoder, sources, blend, context, self.has_lists)
+        lexicon, trainer = self.terms.lexicon, asdict(self.settings)
+        return Stages(lexicon, self.encoder, sources, blend, context, self.has_lists, trainer)
 
 
 def _are_near(first: int, second: int, folds: list[int]) -> bool:

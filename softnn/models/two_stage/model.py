@@ -1,7 +1,6 @@
 """The two-stage model, as the `Model` protocol sees it."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any, Self
 
 import pandas as pd
@@ -60,11 +59,11 @@ class TwoStageModel:
 
     def state(self) -> State:
         state = self.stages.state()
-        state.values |= {"classes": self.classes, "trainer": asdict(self.options.trainer)}
+        state.values["classes"] = self.classes
         return state
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
-        model = cls(LinearOptions(trainer=state.values["trainer"]), Runtime(device))
+        model = cls(LinearOptions(), Runtime(device))
         model.classes, model.stages = state.values["classes"], Stages.from_state(state, device)
         return model

@@ -30,6 +30,7 @@ class Stages:
     blend: Blend
     context: ContextStage
     gives_margins: bool  # as its texts often have several labels
+    trainer: dict[str, Any]  # the settings that it was fitted with
 
     def read(self, corpus: Corpus) -> Output:
         vectors = self.encoder(corpus) if self.encoder else None
@@ -64,6 +65,7 @@ class Stages:
 
     def state(self) -> State:
         state = State({"sources": list(self.sources), "gives_margins": self.gives_margins})
+        state.values["trainer"] = self.trainer
         state.put("lexicon", _arrays_of(self.lexicon))
         state.nest("blend", self.blend.state())
         state.nest("context", self.context.state())
@@ -93,6 +95,7 @@ class Stages:
             Blend.from_state(state.part("blend")),
             ContextStage.from_state(state.part("context"), device),
             state.values["gives_margins"],
+            state.values["trainer"],
         )
 
 

@@ -60,7 +60,8 @@ class CnnEvidence(Evidence):
     def fit(cls, data: TrainingSet, rng: np.random.Generator) -> Self:
         settings, docs, device = data.settings.cnn, data.docs, data.runtime.device
         stem_rows, vectors, idf = _word_table(data, rng)
-        network = SentenceCnn(vectors, idf, len(data.targets.classes), settings, rng).to(device)
+        n_classes, own_rng = len(data.targets.classes), rng.spawn(1)[0]  # a thread may draw batches
+        network = SentenceCnn(vectors, idf, n_classes, settings, own_rng).to(device)
         rows, corpus = np.append(stem_rows, BLANK)[data.terms.stems], data.terms.corpus
         n_epochs, batch_size = settings.schedule(len(docs))
         n_batches = -(-min(len(docs), _DOCS_IN_AN_EPOCH) // batch_size)

@@ -13,13 +13,13 @@ from sklearn.base import clone
 
 import softnn
 from softnn import CheckpointError, InputError
-from softnn.pipeline.made_with import fingerprint_runs
+from softnn.pipeline.made_with import fingerprints
 from softnn.report.tables import held_out_curve
 from softnn.text import language
 from softnn.text.corpus import Corpus
 from softnn.text.stop_words import library_stop_words
 
-RELEASED = Path(__file__).parent / "checkpoints"
+RELEASED = Path(__file__).parents[1] / "checkpoints"
 
 
 def reloaded(model, folder):
@@ -132,4 +132,4 @@ def test_the_installed_libraries_read_words_as_released_checkpoints_expect():
         "tr",
     ]
     saved = (language.SavedLanguage.of(code, library_stop_words(code), code) for code in codes)
-    assert zlib.crc32(json.dumps(list(map(fingerprint_runs, saved))).encode()) == 2746805386
+    assert zlib.crc32(json.dumps(list(map(fingerprints, saved))).encode()) == 2746805386

@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 import softnn
 from softnn.models import registry
 
-OWN_MODEL = Path(__file__).parents[1] / "examples" / "own_model"
+OWN_MODEL = Path(__file__).parents[2] / "examples" / "own_model"
 GUEST = """
 import csv, logging, os, random, sys, warnings
 import numba, numpy, pandas, sklearn.base, threadpoolctl, torch

@@ -11,7 +11,7 @@ from softnn.clustering import batch
 from softnn.core import device
 from softnn.core.device import computing_on, resolve_device
 from softnn.core.errors import SoftnnError
-from softnn.models.options import Settings
+from softnn.models.protocol import Runtime
 
 NO_CODE = "CUDA error: no kernel image is available for execution on the device\nMore advice"
 BACKENDS = torch.backends
@@ -75,10 +75,10 @@ def test_a_classifier_that_runs_out_of_memory_gives_one_error(cards, linear, ste
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
     cards(None)
-    monkeypatch.setattr("softnn.api.classifier.fit_model", fail)
-    monkeypatch.setattr("softnn.api.classifier.load_fitted", fail)
+    monkeypatch.setattr("softnn.api.classifier.fit_pipeline", fail)
+    monkeypatch.setattr("softnn.api.classifier.load_pipeline", fail)
     monkeypatch.setattr("softnn.models.two_stage.context.stage.ContextStage.sentence_shares", fail)
-    monkeypatch.setattr(linear.pipeline_.model, "settings", Settings(torch.device("cuda")))
+    monkeypatch.setattr(linear.pipeline_.model, "runtime", Runtime(torch.device("cuda")))
     steps = {
         "fit": lambda: softnn.SoftClassifier().fit(["late parcel", "wrong bill"], ["a", "b"]),
         "load": lambda: softnn.load("model"),

@@ -135,7 +135,7 @@ def test_a_template_with_other_figures_is_not_seen():
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_earlier_formats_know_their_training_texts(example, version):
-    model = softnn.load(Path(__file__).parent / f"checkpoints/format_{version}/cnn")
+    model = softnn.load(Path(__file__).parents[1] / f"checkpoints/format_{version}/cnn")
     texts = example["text"][example["label"].map({"billing", "delivery", "website"}.issuperset)]
     assert_array_equal(model.has_seen(texts), np.arange(len(texts)) < 70)
 

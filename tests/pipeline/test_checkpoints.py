@@ -11,7 +11,7 @@ from softnn import CheckpointError, InputError
 from softnn.core.atomic import atomic_folder
 from softnn.pipeline.checkpoint import FORMAT_VERSION
 
-RELEASED = Path(__file__).parent / "checkpoints"
+RELEASED = Path(__file__).parents[1] / "checkpoints"
 
 
 def test_a_moved_checkpoint_gives_the_same_answers(any_model, held_out, tmp_path):

@@ -14,7 +14,6 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
-from softnn.models.linear import svm
 
 import softnn
 from softnn import Corpus
@@ -26,7 +25,7 @@ from softnn.models.two_stage.layers import Linear
 from softnn.models.two_stage.settings import CnnSettings, EncoderSettings
 from softnn.models.two_stage.training import train as train_network
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "own_evidence" / "evidence" / "openings.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "own_evidence" / "evidence" / "openings.py"
 
 
 def test_the_svm_equals_liblinear(train, rng):
@@ -103,7 +102,7 @@ def test_the_training_loop_finds_a_least_squares_solution(rng):
     curve = train_network(layer, loss, [range(100)] * 3, 300, settings, "line")
     solution, residual, *_ = np.linalg.lstsq(inputs, outputs)
     assert_allclose(layer.weight.detach().T, solution, atol=1e-3)
-    assert curve[-1] == pytest.approx(residual[0] / 50, abs=1e-3)
+    assert curve[-1] == pytest.approx(float(residual[0]) / 50, abs=1e-3)
 
 
 def test_a_source_of_ones_own_is_cross_fitted_and_saved(planted, rng, tmp_path):
