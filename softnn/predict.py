@@ -24,7 +24,7 @@ Options:
 
 import sys
 
-from softnn.runs.cli import run_command
+from softnn.cli.main import run_command
 
 
 def main(arguments: list[str] | None = None) -> int:

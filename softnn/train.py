@@ -37,7 +37,7 @@ docs/commands.md lists the rest.
 
 import sys
 
-from softnn.runs.cli import run_command
+from softnn.cli.main import run_command
 
 
 def main(arguments: list[str] | None = None) -> int:

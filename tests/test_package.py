@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import softnn
+from softnn.cli.config import _keys, compose_config, options_of
 from softnn.data.dataset import Columns
 from softnn.embeddings.options import EMBEDDING_OPTIONS
 from softnn.models.registry import BUILT_IN
-from softnn.runs.config import _keys, compose_config, options_of
 
 ROOT = Path(__file__).parents[1]
 COMMANDS = ("train", "predict", "evaluate", "generate")

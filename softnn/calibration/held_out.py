@@ -65,7 +65,7 @@ class CalibrationSet(NamedTuple):
     def weights(self) -> Array:
         """Near-copies count as one text: next month will have other form letters."""
         real, once = self.is_real, 1 / np.bincount(self.groups)[self.groups]
-        worth = _MIXTURES_WORTH * float(once @ real) / max(np.count_nonzero(~real), 1)
+        worth = _MIXTURES_WORTH * float(once @ real) / max(int((~real).sum()), 1)
         return np.where(real, once, np.minimum(worth, 1))
 
 

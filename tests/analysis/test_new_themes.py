@@ -12,7 +12,7 @@ from softnn.analysis.totals import Tally
 from softnn.data.labels import as_targets
 from softnn.data.periods import as_periods
 from softnn.evaluation import sampling
-from softnn.runs import predict
+from softnn.workflows import predict
 
 THEME = ["lithium", "battery", "fire", "smoke", "recall", "melted", "sparks", "hazard"]
 MIX = [0.6, 0.35, 0.05]

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from softnn.core.claims import Claim
-from softnn.runs import output
+from softnn.workflows import output
 
 QUICK = "data.path=a.csv model=linear model.context=false references.size=0 topics=none"
 PREDICT = "predict checkpoint=model data.path="

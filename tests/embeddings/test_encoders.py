@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import cross_validate
 
 import softnn
+from softnn.cli.config import compose_jobs
+from softnn.cli.overrides import jobs_of
 from softnn.embeddings import pretrained
 from softnn.embeddings.pretrained import saved_encoder
-from softnn.runs.config import compose_jobs
-from softnn.runs.overrides import jobs_of
 
 library = pytest.importorskip("sentence_transformers")
 CPU = torch.device("cpu")

@@ -19,7 +19,7 @@ from pandas.testing import assert_frame_equal
 from softnn.data import grids, read
 from softnn.data.columns import named
 from softnn.data.write import write_table
-from softnn.runs import parts, scoring
+from softnn.workflows import parts, scoring
 
 QUICK = "model=linear model.context=false references.size=0 topics=none"
 

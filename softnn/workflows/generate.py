@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from softnn.cli.config import Config
 from softnn.core.errors import check_seed
 from softnn.core.progress import announce
 from softnn.data.labels import share_columns
 from softnn.data.write import write_table
 from softnn.references.generate import check_reference_options, generate_references
-from softnn.runs.config import Config
-from softnn.runs.inputs import data_paths, read_dataset, repeats_note
-from softnn.runs.output import output_file, written
+from softnn.workflows.inputs import data_paths, read_dataset, repeats_note
+from softnn.workflows.output import output_file, written
 
 
 def run(config: Config) -> str:

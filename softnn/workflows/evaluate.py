@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from softnn.cli.config import Config
+from softnn.cli.terminal import as_text
 from softnn.core.errors import InputError, check_count, check_seed, listing
 from softnn.core.progress import announce
 from softnn.data.dataset import Dataset
@@ -17,11 +19,9 @@ from softnn.report.options import check_report_options
 from softnn.report.page import run_page
 from softnn.report.results import Results
 from softnn.report.tables import significance_table
-from softnn.runs import output
-from softnn.runs.config import Config
-from softnn.runs.inputs import data_paths, read_dataset, read_periods, repeats_note, required
-from softnn.runs.summary import metrics_of, summary_of
-from softnn.runs.terminal import as_text
+from softnn.workflows import output
+from softnn.workflows.inputs import data_paths, read_dataset, read_periods, repeats_note, required
+from softnn.workflows.summary import metrics_of, summary_of
 
 
 def run(config: Config) -> str:
@@ -97,8 +97,8 @@ def _score_checkpoint(
     from softnn.evaluation.assess import assess, rows_to_score
     from softnn.evaluation.holdout import beside_baselines, fit_baselines
     from softnn.models.registry import model_spec
-    from softnn.runs.answering import write_answers
     from softnn.text.corpus import Corpus
+    from softnn.workflows.answering import write_answers
 
     model = load(checkpoint, device=config["device"])
     corpus = Corpus.from_texts(texts, model.pipeline_.language)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from softnn.cli.config import Config
 from softnn.core.claims import Claim
 from softnn.core.errors import InputError, check_choice
 from softnn.core.extras import require_extra
@@ -20,9 +21,8 @@ from softnn.data.sources import Source
 from softnn.data.workbooks import check_sheet_rows
 from softnn.pipeline.checkpoint import find_checkpoint, read_columns
 from softnn.report.options import check_report_options
-from softnn.runs import output
-from softnn.runs.config import Config
-from softnn.runs.inputs import data_paths, open_data, read_periods, repeats_note, required
+from softnn.workflows import output
+from softnn.workflows.inputs import data_paths, open_data, read_periods, repeats_note, required
 
 if TYPE_CHECKING:
     from softnn.analysis.totals import Tally
@@ -84,10 +84,10 @@ def _predict(
     from softnn.api.classifier import load
     from softnn.report.page import run_page
     from softnn.report.results import Results
-    from softnn.runs.parts import score_here, score_in_parts
-    from softnn.runs.scoring import Scoring
-    from softnn.runs.summary import totals_summary
     from softnn.text.corpus import Corpus
+    from softnn.workflows.parts import score_here, score_in_parts
+    from softnn.workflows.scoring import Scoring
+    from softnn.workflows.summary import totals_summary
 
     model, checkpoint = load(checkpoint, device=config["device"]), find_checkpoint(checkpoint)
     scoring = Scoring(text, config["unit"], config["subtopics"], len(sources) > 1)
@@ -98,7 +98,7 @@ def _predict(
     else:
         score = partial(score_here, model)
         if address:
-            from softnn.runs.cluster import score_on_cluster
+            from softnn.workflows.cluster import score_on_cluster
 
             score = partial(score_on_cluster, address, checkpoint, config["device"])
         sources = [replace(source, path=source.path.resolve()) for source in sources]

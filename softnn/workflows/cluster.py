@@ -10,7 +10,7 @@ from softnn.api.classifier import load
 from softnn.core.cache import digest, stamp
 from softnn.core.errors import InputError, SoftnnError
 from softnn.core.progress import announce
-from softnn.runs.parts import Part
+from softnn.workflows.parts import Part
 
 _SECONDS_TO_CONNECT = 10
 

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from softnn.api.classifier import SoftClassifier
+from softnn.cli.config import Config, options_of, plan_of
 from softnn.core.arrays import Array
 from softnn.core.progress import announce
 from softnn.data.example import EXAMPLE_PATH
@@ -14,10 +15,9 @@ from softnn.evaluation.assess import Assessment, assess
 from softnn.evaluation.holdout import beside_baselines, default_split, fit_baselines
 from softnn.pipeline.answers import Predictions
 from softnn.report.results import Results
-from softnn.runs.config import Config, options_of, plan_of
-from softnn.runs.inputs import data_paths, repeats_note
-from softnn.runs.train import Inputs
 from softnn.text.corpus import Corpus
+from softnn.workflows.inputs import data_paths, repeats_note
+from softnn.workflows.train import Inputs
 
 
 class Classified(NamedTuple):

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from softnn.cli.config import Config
 from softnn.core.errors import InputError
 from softnn.core.progress import announce
 from softnn.data.columns import require_column
@@ -13,7 +14,6 @@ from softnn.data.periods import Periods, as_periods
 from softnn.data.public import public_path
 from softnn.data.read import with_folders_opened
 from softnn.data.sources import Source, open_sources
-from softnn.runs.config import Config
 
 
 def required(value: Any, option: str, example: str) -> Any:

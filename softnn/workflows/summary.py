@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from softnn.cli.terminal import as_text
 from softnn.report import tables
 from softnn.report.results import Results
-from softnn.runs.terminal import as_text
 
 _MOST_TOPICS_SHOWN = 10
 

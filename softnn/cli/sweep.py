@@ -8,15 +8,15 @@ from typing import Any
 
 import pandas as pd
 
+from softnn.cli.config import Config
+from softnn.cli.overrides import key_of
+from softnn.cli.plugins import register_models
+from softnn.cli.terminal import as_text
 from softnn.core.claims import Claim
 from softnn.core.progress import announce, within
 from softnn.data.write import write_table
-from softnn.runs.config import Config
-from softnn.runs.output import REPORT, SWEEP, output_folder, write_page
-from softnn.runs.overrides import key_of
-from softnn.runs.plugins import register_models
-from softnn.runs.terminal import as_text
-from softnn.runs.train import check, read_input, train_job
+from softnn.workflows.output import REPORT, SWEEP, output_folder, write_page
+from softnn.workflows.train import check, read_input, train_job
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def run(
         folder = out.scratch if out.path.exists() else out.path
         job = _Job(configs, out.path, folder.resolve(), config_dir, {})
         if launcher:
-            from softnn.runs.launchers import launcher_for
+            from softnn.cli.launchers import launcher_for
 
             announce(f"Waiting for {len(jobs)} jobs")
             ended = stack.enter_context(launcher_for(launcher, config_dir, folder))(job, len(jobs))

@@ -3,6 +3,8 @@
 from base64 import b64encode
 from pathlib import Path
 
+from softnn.cli.config import Config, options_of
+from softnn.cli.terminal import as_text
 from softnn.core.atomic import atomic_folder
 from softnn.core.errors import InputError, check_count, listing
 from softnn.data.dataset import Dataset
@@ -10,13 +12,11 @@ from softnn.data.labels import label_key
 from softnn.data.write import write_table
 from softnn.models.options import MarkemeOptions
 from softnn.report.rendering import render
-from softnn.runs import output
-from softnn.runs.config import Config, options_of
-from softnn.runs.terminal import as_text
 from softnn.studies.plots import accuracy_plot, box_plot, scree_plot
 from softnn.studies.soft_references import run_study
 from softnn.studies.vocabularies import compare_vocabularies
 from softnn.text.corpus import Corpus, as_strings
+from softnn.workflows import output
 
 
 def write_study(config: Config, dataset: Dataset, out: Path) -> tuple[str, dict[str, float]]:

@@ -11,12 +11,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from softnn.cli.config import Config
 from softnn.core.claims import Claim, clear_dead_claims, is_claimed
 from softnn.core.errors import InputError, listing
 from softnn.data.documents import write_mapping
 from softnn.data.read import SUFFIXES
 from softnn.data.write import check_format
-from softnn.runs.config import Config
 
 CONFIG, METRICS, REPORT = "config.yaml", "metrics.json", "report.html"
 MODEL, SHARES, TOPICS, DESCRIPTIONS = "model", "shares.csv", "topics.csv", "descriptions.yaml"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from softnn.cli.config import Config, plan_of
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, check_choice, check_count, check_seed
 from softnn.data.corrections import MOST_TO_REVIEW, read_corrections, with_corrections
@@ -17,12 +18,11 @@ from softnn.data.periods import Periods
 from softnn.data.read import as_paths
 from softnn.metrics.coverage import check_precision
 from softnn.report.options import check_report_options
-from softnn.runs.config import Config, plan_of
-from softnn.runs.inputs import data_paths, read_dataset, read_periods
-from softnn.runs.output import output_folder, written
 from softnn.text.corpus import as_strings
 from softnn.text.language import check_language
 from softnn.topics.options import check_topic_options
+from softnn.workflows.inputs import data_paths, read_dataset, read_periods
+from softnn.workflows.output import output_folder, written
 
 
 class Inputs(NamedTuple):
@@ -133,12 +133,12 @@ def train_job(config: Config, out: Path, memory: dict[str, Any]) -> tuple[str, d
     inputs = read_input(config)
     # Torch and the methods load only now, so that bad input is reported at once.
     if config["task"] != "train":
-        from softnn.runs import study
+        from softnn.workflows import study
 
         write = study.write_study if config["task"] == "soft_study" else study.write_markemes
         return write(config, inputs.dataset, out)
-    from softnn.runs.fitting import classify
-    from softnn.runs.folder import finish
+    from softnn.workflows.fitting import classify
+    from softnn.workflows.folder import finish
 
     settings = {key: value for key, value in config.items() if key not in ("topics", "out")}
     if memory.get("settings") != settings:

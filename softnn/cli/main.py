@@ -7,15 +7,15 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from softnn.cli.terminal import printable, showing_progress
 from softnn.core.errors import InputError, SoftnnError
-from softnn.runs.terminal import printable, showing_progress
 
 _SWEEP_FLAGS = {"-m", "--multirun"}
 _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 
 
 def run_command(command: str, usage: str | None, arguments: list[str] | None = None) -> int:
-    """Run `softnn.runs.<command>`, and return the exit code."""
+    """Run `softnn.workflows.<command>`, and return the exit code."""
     is_program = arguments is None
     if arguments is None:
         # Collecting the libraries' many objects, as they load and at exit, takes half a second.
@@ -69,9 +69,9 @@ def _config_dir(arguments: list[str]) -> tuple[Path | None, list[str]]:
 
 
 def _run(command: str, arguments: list[str]) -> None:
-    from softnn.runs.config import compose_jobs
-    from softnn.runs.overrides import jobs_of
-    from softnn.runs.plugins import register_models
+    from softnn.cli.config import compose_jobs
+    from softnn.cli.overrides import jobs_of
+    from softnn.cli.plugins import register_models
 
     config_dir, arguments = _config_dir(arguments)
     sweep = bool(_SWEEP_FLAGS & set(arguments))
@@ -87,7 +87,7 @@ def _run(command: str, arguments: list[str]) -> None:
     register_models(config_dir)
     with showing_progress():
         if sweep:
-            summary = import_module("softnn.runs.sweep").run(jobs, configs, launcher, config_dir)
+            summary = import_module("softnn.cli.sweep").run(jobs, configs, launcher, config_dir)
         else:
-            summary = import_module(f"softnn.runs.{command}").run(configs[0])
+            summary = import_module(f"softnn.workflows.{command}").run(configs[0])
     print(printable(summary))

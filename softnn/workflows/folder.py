@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from softnn.analysis.corpus import analyse
+from softnn.cli.config import Config, plan_of
 from softnn.core.atomic import atomic_folder
 from softnn.core.progress import announce
 from softnn.data.corrections import write_review
@@ -25,12 +26,11 @@ from softnn.models.protocol import Editable, Extras, HasExtras
 from softnn.pipeline.answers import Predictions
 from softnn.report.page import run_page
 from softnn.report.results import Results
-from softnn.runs import output
-from softnn.runs.config import Config, plan_of
-from softnn.runs.fitting import Classified
-from softnn.runs.summary import metrics_of, summary_of
-from softnn.runs.train import Inputs
 from softnn.topics.index import ReferenceIndex
+from softnn.workflows import output
+from softnn.workflows.fitting import Classified
+from softnn.workflows.summary import metrics_of, summary_of
+from softnn.workflows.train import Inputs
 
 _DESCRIPTIONS_HEADING = """Rename, merge or drop these topics, and reword their lines.
 Then train with model=descriptions model.descriptions=THIS_FILE"""

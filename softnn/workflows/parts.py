@@ -17,7 +17,7 @@ from softnn.core.claims import Claim
 from softnn.core.progress import within
 from softnn.data.sources import Source
 from softnn.data.write import join_tables
-from softnn.runs.scoring import Scoring
+from softnn.workflows.scoring import Scoring
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from softnn.cli.overrides import key_of, literal
 from softnn.core.errors import InputError, check_choice, check_flag, listing, nearest
-from softnn.runs.overrides import key_of, literal
 
 if TYPE_CHECKING:
     from softnn.models.registry import ModelPlan

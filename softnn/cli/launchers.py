@@ -12,10 +12,10 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 
+from softnn.cli.config import CONF, CONFIG_ERRORS, search_path, unusable
+from softnn.cli.overrides import literal
 from softnn.core.errors import SoftnnError
 from softnn.core.extras import require_extra
-from softnn.runs.config import CONF, CONFIG_ERRORS, search_path, unusable
-from softnn.runs.overrides import literal
 
 LOGS = ".launcher"
 

@@ -1,0 +1,1 @@
+"""Hydra, typed options from its config, and the terminal."""

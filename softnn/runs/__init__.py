@@ -1,1 +1,0 @@
-"""One command, from its config to its output."""
