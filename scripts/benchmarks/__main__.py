@@ -5,6 +5,8 @@ from importlib import import_module
 PARTS = {
     "shares": "share error, accuracy and calibration, with each stage taken away",
     "small": "the same on small, skewed corpora",
+    "calibration": "confidence from few rows, copied rows and shuffled labels",
+    "tuning": "each setting of the two-stage model against other values, on training splits",
     "speed": "time and memory of the classifier, and of generating references",
     "fuzzy": "fuzzy k-means against scikit-fuzzy and scikit-learn",
     "clusters": "model=clusters against NMF and LDA",
