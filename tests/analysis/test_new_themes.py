@@ -9,9 +9,9 @@ import pytest
 import softnn
 from softnn.analysis.corpus import analyse
 from softnn.analysis.totals import Tally
+from softnn.data import sampling
 from softnn.data.labels import as_targets
 from softnn.data.periods import as_periods
-from softnn.evaluation import sampling
 from softnn.workflows import predict
 
 THEME = ["lithium", "battery", "fire", "smoke", "recall", "melted", "sparks", "hazard"]

@@ -10,8 +10,8 @@ from scipy import sparse, stats
 
 import softnn
 from softnn.analysis.corpus import analyse
+from softnn.data import sampling, trends
 from softnn.data.periods import as_periods
-from softnn.evaluation import sampling, trends
 from softnn.report import changes, documents
 from softnn.report.privacy import masked
 
