@@ -9,8 +9,9 @@ import pytest
 from scipy import sparse, stats
 
 import softnn
+from softnn.analysis import trends
 from softnn.analysis.corpus import analyse
-from softnn.data import sampling, trends
+from softnn.data import sampling
 from softnn.data.periods import as_periods
 from softnn.report import changes, documents
 from softnn.report.privacy import masked
