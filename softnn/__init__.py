@@ -22,6 +22,11 @@ if TYPE_CHECKING:
     from softnn.topics.coherence import coherence, npmi
     from softnn.topics.discover import discover_topics
     from softnn.topics.index import ReferenceIndex
+    from softnn.workflows.evaluate import EvaluateOptions, run_evaluation
+    from softnn.workflows.options import DataOptions, ReportOptions, TopicOptions, TrainOptions
+    from softnn.workflows.predict import PredictOptions, run_prediction
+    from softnn.workflows.results import TrainingRun
+    from softnn.workflows.train import run_training
 
 __version__ = "0.2.0"
 
@@ -29,17 +34,24 @@ __version__ = "0.2.0"
 _HOMES = {
     "CheckpointError": "core.errors",
     "Corpus": "text.corpus",
+    "DataOptions": "workflows.options",
+    "EvaluateOptions": "workflows.evaluate",
     "Evidence": "models.two_stage.evidence.source",
     "FuzzyKMeans": "clustering.estimator",
     "InputError": "core.errors",
     "MarkemeVectorizer": "api.markemes",
     "Model": "models.protocol",
+    "PredictOptions": "workflows.predict",
     "ReferenceIndex": "topics.index",
+    "ReportOptions": "workflows.options",
     "Scores": "models.two_stage.evidence.source",
     "SoftClassifier": "api.classifier",
     "SoftnnError": "core.errors",
     "State": "models.state",
     "Targets": "data.labels",
+    "TopicOptions": "workflows.options",
+    "TrainOptions": "workflows.options",
+    "TrainingRun": "workflows.results",
     "Trial": "models.protocol",
     "coherence": "topics.coherence",
     "compare": "evaluation.compare",
@@ -52,22 +64,32 @@ _HOMES = {
     "npmi": "topics.coherence",
     "register_evidence": "models.registry",
     "register_model": "models.registry",
+    "run_evaluation": "workflows.evaluate",
+    "run_prediction": "workflows.predict",
+    "run_training": "workflows.train",
     "score": "evaluation.compare",
 }
 __all__ = [
     "CheckpointError",
     "Corpus",
+    "DataOptions",
+    "EvaluateOptions",
     "Evidence",
     "FuzzyKMeans",
     "InputError",
     "MarkemeVectorizer",
     "Model",
+    "PredictOptions",
     "ReferenceIndex",
+    "ReportOptions",
     "Scores",
     "SoftClassifier",
     "SoftnnError",
     "State",
     "Targets",
+    "TopicOptions",
+    "TrainOptions",
+    "TrainingRun",
     "Trial",
     "coherence",
     "compare",
@@ -80,6 +102,9 @@ __all__ = [
     "npmi",
     "register_evidence",
     "register_model",
+    "run_evaluation",
+    "run_prediction",
+    "run_training",
     "score",
 ]
 

@@ -24,6 +24,7 @@ _LEAST_SUSPICION = 0.6
 def rows_to_review(
     pipeline: Pipeline,
     predictions: Predictions,
+    answers: pd.DataFrame,
     targets: Targets | None,
     size: int,
     seed: int | None,
@@ -33,11 +34,7 @@ def rows_to_review(
     The most doubtful texts alone would be odd ones, which teach little about the rest.
     """
     check_count("review.size", size, least=0, most=MOST_TO_REVIEW)
-    corpus, answers, rng = (
-        predictions.corpus,
-        pipeline.answers(predictions),
-        np.random.default_rng(seed),
-    )
+    corpus, rng = predictions.corpus, np.random.default_rng(seed)
     groups = copy_groups(corpus)
     is_open = (np.diff(corpus.doc_token_offsets) > 0) & ~predictions.no_topic
     if targets:

@@ -202,8 +202,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
 
         predictions = self.read(texts)
         targets = _targets(predictions.corpus, labels)
-        pipeline = self.pipeline_
-        rows = rows_to_review(pipeline, predictions, targets, size, self.random_state)
+        pipeline, answers = self.pipeline_, self.annotate(predictions)
+        rows = rows_to_review(pipeline, predictions, answers, targets, size, self.random_state)
         is_forgotten = pipeline.held_out is None and pipeline.quantifier and len(rows) < size
         if is_forgotten and targets and self.has_seen(predictions.corpus)[targets.labelled].any():
             raise InputError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
@@ -12,9 +12,6 @@ from omegaconf.errors import OmegaConfBaseException
 
 from softnn.cli.overrides import key_of, literal
 from softnn.core.errors import InputError, check_choice, check_flag, listing, nearest
-
-if TYPE_CHECKING:
-    from softnn.models.registry import ModelPlan
 
 Config = dict[str, Any]
 
@@ -103,15 +100,6 @@ def _check_keys(command: str, typed: list[str], known: list[str]) -> None:
             )
             choices = listing(siblings or known, 40)
             raise InputError(f"{command} has no option {key} here. {hint}It has: {choices}.")
-
-
-def plan_of(config: Config) -> "ModelPlan":
-    from softnn.models.registry import ModelPlan
-
-    model, embedding = config["model"], config["embedding"]
-    return ModelPlan.of(
-        model["name"], options_of(model), embedding["kind"], options_of(embedding, "kind")
-    )
 
 
 def options_of(group: Config, naming_key: str = "name") -> Config:

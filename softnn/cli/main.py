@@ -15,7 +15,7 @@ _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 
 
 def run_command(command: str, usage: str | None, arguments: list[str] | None = None) -> int:
-    """Run `softnn.workflows.<command>`, and return the exit code."""
+    """Run a command, and return the exit code."""
     is_program = arguments is None
     if arguments is None:
         # Collecting the libraries' many objects, as they load and at exit, takes half a second.
@@ -89,5 +89,5 @@ def _run(command: str, arguments: list[str]) -> None:
         if sweep:
             summary = import_module("softnn.cli.sweep").run(jobs, configs, launcher, config_dir)
         else:
-            summary = import_module(f"softnn.workflows.{command}").run(configs[0])
+            summary = import_module("softnn.cli.commands").run(command, configs[0])
     print(printable(summary))

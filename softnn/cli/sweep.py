@@ -4,10 +4,10 @@ import time
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from softnn.cli.commands import train_options
 from softnn.cli.config import Config
 from softnn.cli.overrides import key_of
 from softnn.cli.plugins import register_models
@@ -15,8 +15,10 @@ from softnn.cli.terminal import as_text
 from softnn.core.claims import Claim
 from softnn.core.progress import announce, within
 from softnn.data.write import write_table
+from softnn.workflows.inputs import read_training_data
 from softnn.workflows.output import REPORT, SWEEP, output_folder, write_page
-from softnn.workflows.train import check, read_input, train_job
+from softnn.workflows.results import TrainingCache
+from softnn.workflows.train import train_into
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class _Job:
     out: Path
     folder: Path  # where the jobs are written, until the sweep is whole
     config_dir: Path | None
-    memory: dict[str, Any]
+    cache: TrainingCache
 
     def __call__(self, number: int) -> tuple[dict[str, float], list[str]]:
         """Returns the figures, and any note on where the job was put."""
@@ -36,8 +38,7 @@ class _Job:
             within(f"Job {number + 1} of {len(self.configs)}"),
             Claim(self.folder / str(number)) as out,
         ):
-            _, figures = train_job(config, out.scratch, self.memory)
-            out.publish()
+            figures = train_into(train_options(config), out, self.cache).figures
         return figures | {"seconds": round(time.perf_counter() - start)}, out.notes
 
 
@@ -47,15 +48,15 @@ def run(
     launcher: list[str],
     config_dir: Path | None,
 ) -> str:
-    inputs = [path for config in configs for path in check(config)]
+    inputs = [path for config in configs for path in train_options(config).input_files()]
     out = output_folder(configs[0]["out"], configs[0]["overwrite"], inputs)
     for config in {repr((c["data"], c["model"]["name"], c["report"])): c for c in configs}.values():
-        read_input(config)  # a wrong column must not wait for the jobs before it
+        read_training_data(train_options(config))  # a wrong column must not wait for other jobs
     swept = [place for place, column in enumerate(zip(*jobs, strict=True)) if len(set(column)) > 1]
     with out, ExitStack() as stack:
         # A new sweep keeps each job as it finishes. An earlier one stays whole until this one is.
         folder = out.scratch if out.path.exists() else out.path
-        job = _Job(configs, out.path, folder.resolve(), config_dir, {})
+        job = _Job(configs, out.path, folder.resolve(), config_dir, TrainingCache())
         if launcher:
             from softnn.cli.launchers import launcher_for
 

@@ -10,7 +10,7 @@ from softnn.core.errors import InputError, listing
 from softnn.data.columns import column_hint, find_column, require_column
 from softnn.data.labels import Targets, as_targets, share_columns
 from softnn.data.read import join_chunks
-from softnn.data.sources import Source
+from softnn.data.sources import Source, all_chunks
 
 # `predict` writes these before its shares.
 ANSWER_COLUMNS = ("predicted", "status", "confidence", "topics")
@@ -45,8 +45,7 @@ class Dataset:
 
     @classmethod
     def of(cls, sources: list[Source], columns: Columns) -> "Dataset":
-        table = join_chunks(chunk for source in sources for chunk in source.chunks())
-        return replace(cls.header(sources, columns), table=table)
+        return replace(cls.header(sources, columns), table=join_chunks(all_chunks(sources)))
 
     def has(self, column: str) -> bool:
         return find_column(self.table, column) is not None

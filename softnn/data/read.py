@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from softnn.data.text_files import open_text, suffix_of
 Paths = str | Path | Sequence[str | Path]
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet")  # these are written too
 _WORKBOOKS, _JSON = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".jsonl", ".ndjson", ".json")
+PARSED_WHOLE = (*_WORKBOOKS, ".json")
 _READABLE = tuple(dict.fromkeys([*SUFFIXES, ".tab", *_WORKBOOKS, *_JSON]))
 MOST_ROWS = 5_000_000
 
@@ -108,13 +110,14 @@ def read_chunks(path: Path, is_header: IsHeader) -> Generator[pd.DataFrame, None
 
 def _read_json(path: Path) -> Iterator[pd.DataFrame]:
     """An object on each line, or one array of objects."""
+    parse_array = cache(json.loads)  # the records are gone through twice
 
     def records() -> Iterator[dict[str, object]]:
         with open_text(path) as file:
             for number, line in enumerate(file, 1):
                 try:
                     if line.lstrip().startswith("["):
-                        yield from ({**found} for found in json.loads(line + file.read()))
+                        yield from ({**found} for found in parse_array(line + file.read()))
                     elif line.strip():
                         yield {**json.loads(line)}
                 except (json.JSONDecodeError, TypeError):

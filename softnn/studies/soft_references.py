@@ -21,6 +21,7 @@ from softnn.models.clusters.model import ClusterModel
 from softnn.models.options import ClusterOptions
 from softnn.models.protocol import Runtime
 from softnn.references.generate import generate_references
+from softnn.studies.options import SoftStudy
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
 from softnn.text.tfidf import document_counts, tfidf, with_values
@@ -60,19 +61,11 @@ class Study(NamedTuple):
         return pd.DataFrame(rows)
 
 
-def run_study(
-    texts: list[str],
-    targets: Targets,
-    topic_sets: list[list[str]],
-    *,
-    corpora: int,
-    size: int,
-    restarts: int,
-    seed: int,
-) -> Study:
+def run_study(texts: list[str], targets: Targets, options: SoftStudy, seed: int) -> Study:
     """The error is the paper's: the mean absolute error of the proportions, after matching."""
     rng, errors, scree = np.random.default_rng(seed), [], []
-    for topics in topic_sets:
+    corpora, size, restarts = options.corpora, options.size, options.restarts
+    for topics in options.topics:
         name, k = " + ".join(map(str, topics)), len(topics)
         mixed = generate_references(
             texts, targets, size=corpora * size, kind="paper", topics=topics, random_state=seed

@@ -17,7 +17,25 @@ from softnn.data.periods import Periods
 from softnn.data.write import write_chunks
 from softnn.pipeline.answers import Predictions
 from softnn.pipeline.pipeline import Pipeline
-from softnn.text.corpus import Corpus
+from softnn.text.corpus import Corpus, Texts
+
+
+class Answered(NamedTuple):
+    """What a report needs of a block of texts, without the block's corpus."""
+
+    sentence_shares: Array
+    no_topic: Array
+    answers: pd.DataFrame
+
+    @staticmethod
+    def joined(corpus: Corpus, blocks: list["Answered"]) -> tuple[Predictions, pd.DataFrame]:
+        shares, no_topic, answers = zip(*blocks, strict=True)
+        return Predictions(corpus, np.vstack(shares), np.hstack(no_topic)), pd.concat(answers)
+
+
+def answered(model: SoftClassifier, texts: Texts) -> tuple[Predictions, pd.DataFrame]:
+    predictions = model.read(texts)
+    return predictions, model.annotate(predictions)
 
 
 class Sample(NamedTuple):
@@ -45,18 +63,20 @@ def write_answers(
     def blocks() -> Iterator[pd.DataFrame]:
         for block in row_blocks(*shape):
             rows = np.arange(len(corpus))[block]
-            predictions = model.read(corpus.take(rows))
-            answers = model.annotate(predictions).set_axis(rows)
+            predictions, answers = answered(model, corpus.take(rows))
+            answers = answers.set_axis(rows)
             columns, kept = share_columns(answers.columns), np.flatnonzero(np.isin(rows, sampled))
             chosen, own = answers[wanted[block]], predictions.take(kept)
             shares[places[chosen.index]] = chosen[columns]
             rest, tally = chosen.drop(columns=columns).copy(), Tally.of(answers)
-            parts.append((rest, own.sentence_shares, own.no_topic, answers.iloc[kept], tally))
+            parts.append(
+                (rest, Answered(own.sentence_shares, own.no_topic, answers.iloc[kept]), tally)
+            )
             yield with_answers(table.iloc[block], answers)
 
     write_chunks(blocks(), path)
-    rests, sentence_shares, no_topic, some, tallies = zip(*parts, strict=True)
-    predictions = Predictions(corpus.take(sampled), np.vstack(sentence_shares), np.hstack(no_topic))
-    named = pd.DataFrame(shares, columns=share_columns(some[0].columns), copy=False)
+    rests, kept, tallies = zip(*parts, strict=True)
+    predictions, some = Answered.joined(corpus.take(sampled), list(kept))
+    named = pd.DataFrame(shares, columns=share_columns(some.columns), copy=False)
     whole = pd.concat([pd.concat(rests, ignore_index=True), named], axis=1)
-    return whole, Sample(sampled, predictions, pd.concat(some), sum(tallies[1:], tallies[0]))
+    return whole, Sample(sampled, predictions, some, sum(tallies[1:], tallies[0]))

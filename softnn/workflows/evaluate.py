@@ -1,62 +1,73 @@
 """`evaluate`: score a checkpoint, or anyone's files of predictions, against labels."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from softnn.cli.config import Config
-from softnn.cli.terminal import as_text
-from softnn.core.errors import InputError, check_count, check_seed, listing
+from softnn.core.errors import InputError, listing
 from softnn.core.progress import announce
 from softnn.data.dataset import Dataset
 from softnn.data.labels import Targets, label_key
 from softnn.data.periods import Periods
 from softnn.data.predictions import read_predictions
-from softnn.data.read import as_paths
+from softnn.data.read import Paths, as_paths
 from softnn.evaluation.compare import compare
 from softnn.evaluation.groups import independent_groups
 from softnn.pipeline.checkpoint import read_columns
-from softnn.report.options import check_report_options
 from softnn.report.page import run_page
 from softnn.report.results import Results
-from softnn.report.tables import significance_table
 from softnn.workflows import output
-from softnn.workflows.inputs import data_paths, read_dataset, read_periods, repeats_note, required
-from softnn.workflows.summary import metrics_of, summary_of
+from softnn.workflows.inputs import read_dataset, read_periods, repeats_note
+from softnn.workflows.options import ScoredOptions
+from softnn.workflows.results import ScoredRun, figures_of, metrics_of
 
 
-def run(config: Config) -> str:
-    data = config["data"]
-    required(data["path"], "data.path", "test.csv")
-    check_seed(config["seed"])
-    check_count("references.size", config["references"]["size"], least=0, most=100_000)
-    check_report_options(config["report"]["texts"], config["report"]["period"])
-    files = [] if config["predictions"] is None else as_paths(config["predictions"])
-    checkpoint = None if config["checkpoint"] is None else Path(config["checkpoint"]).expanduser()
+@dataclass(frozen=True)
+class EvaluateOptions(ScoredOptions):
+    """The options of the evaluate command."""
+
+    checkpoint: str | Path | None = None
+    predictions: Paths | None = None
+
+
+def run_evaluation(data: Any = None, **given: Any) -> ScoredRun:
+    """All that the evaluate command does. The arguments are given as to `run_training`."""
+    options = EvaluateOptions.of(data, **given)
+    files = [] if options.predictions is None else as_paths(options.predictions)
+    checkpoint = None if options.checkpoint is None else Path(options.checkpoint).expanduser()
+    inputs = [*options.data.files(), *files, *filter(None, [checkpoint])]
     if not (files or checkpoint):
         raise InputError(
             "Nothing to score. Give checkpoint=outputs/feedback, "
             'or "predictions=[mine.csv,theirs.csv]".'
         )
-    inputs = [*data_paths(data), *files, *filter(None, [checkpoint])]
-    with output.output_folder(config["out"], config["overwrite"], inputs) as out:
-        summary = _evaluate(config | {"out": str(out.path)}, files, checkpoint, out.scratch)
-        out.publish()
-    return f"{summary}\n\n{output.written(out)}"
+    with output.output_folder(options.out, options.overwrite, inputs) as out:
+        results = _evaluate(options, files, checkpoint, out.scratch)
+        return ScoredRun.publish(
+            out,
+            replace(options, out=out.path),
+            metrics=metrics_of(results),
+            report=run_page(results, options.report.texts),
+            figures=figures_of(results),
+            results=results,
+        )
 
 
-def _evaluate(config: Config, files: list[Path], checkpoint: Path | None, folder: Path) -> str:
-    data = config["data"]
+def _evaluate(
+    options: EvaluateOptions, files: list[Path], checkpoint: Path | None, folder: Path
+) -> Results:
+    data = options.data
     dataset = read_dataset(
-        data, read_columns(checkpoint) if checkpoint else None, config["report"]["by"]
+        data, read_columns(checkpoint) if checkpoint else None, options.report.by
     )
     targets = dataset.required_targets("", compact=True)
-    if data["split"]:
-        targets = targets.only(dataset.is_test(data["split"]))
-    given, periods = read_predictions(files, dataset), read_periods(config["report"], dataset)
+    if data.split:
+        targets = targets.only(dataset.is_test(data.split))
+    given, periods = read_predictions(files, dataset), read_periods(options.report, dataset)
 
     folder.mkdir()
     if checkpoint:
-        results = _score_checkpoint(config, checkpoint, dataset, targets, given, periods, folder)
+        results = _score_checkpoint(options, checkpoint, dataset, targets, given, periods, folder)
     else:
         results = Results(
             f"{len(given)} file{'s' * (len(given) > 1)} of predictions against {dataset.name}"
@@ -64,7 +75,7 @@ def _evaluate(config: Config, files: list[Path], checkpoint: Path | None, folder
         groups = independent_groups(dataset.table, len(targets))
         targets = targets.only(dataset.has_text())
         results.assessment.scores["real"] = compare(
-            targets, given, groups=groups, random_state=config["seed"]
+            targets, given, groups=groups, random_state=options.seed
         )
     results.notes += repeats_note(dataset.n_repeats)
     scores = results.assessment.scores["real"].iloc[0]
@@ -73,16 +84,11 @@ def _evaluate(config: Config, files: list[Path], checkpoint: Path | None, folder
             "These references have too few independent sets of sources, so each counts as its own. "
             "The intervals and p-values may be too small."
         )
-
-    page = run_page(results, config["report"]["texts"])
-    output.write_record(folder, config, metrics_of(results), page)
-    tests = significance_table(results.assessment.scores)
-    parts = [summary_of(results), as_text(tests) if files and len(tests) else ""]
-    return "\n\n".join(filter(None, parts))
+    return results
 
 
 def _score_checkpoint(
-    config: Config,
+    options: EvaluateOptions,
     checkpoint: Path,
     dataset: Dataset,
     targets: Targets,
@@ -100,17 +106,16 @@ def _score_checkpoint(
     from softnn.text.corpus import Corpus
     from softnn.workflows.answering import write_answers
 
-    model = load(checkpoint, device=config["device"])
+    model = load(checkpoint, device=options.device)
     corpus = Corpus.from_texts(texts, model.pipeline_.language)
     targets = targets.without(model.pipeline_.no_topic)
     known = set(map(label_key, model.classes_))
-    new = (
-        []
-        if model_spec(model.model).labels != "needed"
-        and known.isdisjoint(map(label_key, targets.classes))
-        else [n for n in targets.used().classes if label_key(n) not in known]
-    )
-    if new and len(new) == len(targets.used().classes):
+    used = targets.used().classes
+    new = [name for name in used if label_key(name) not in known]
+    is_unrelated = known.isdisjoint(map(label_key, targets.classes))
+    if is_unrelated and model_spec(model.model).labels != "needed":
+        new = []  # it named its own topics, which scoring pairs with the labels
+    if new and len(new) == len(used):
         raise InputError(
             f"The model knows none of the labels of {dataset.name} ({listing(new, 5)}). "
             f"Its own are: {listing(model.classes_, 5)}. Name the right column with data.label=."
@@ -118,15 +123,14 @@ def _score_checkpoint(
     seen = model.has_seen(corpus)
     wanted = rows_to_score(corpus, targets, seen)
     answers, sample = write_answers(model, corpus, dataset.table, folder / output.SHARES, wanted)
+    baselines = fit_baselines(corpus, targets, False, options.seed)
     found = assess(
-        beside_baselines(
-            model.model, model.annotate, fit_baselines(corpus, targets, False, config["seed"])
-        ),
+        beside_baselines(model.model, model.annotate, baselines),
         corpus,
         targets,
         seen,
-        size=config["references"]["size"],
-        seed=config["seed"],
+        size=options.references,
+        seed=options.seed,
         table=dataset.table,
         others=given,
         answers=answers,

@@ -1,4 +1,4 @@
-"""Where a command writes, and what it may replace."""
+"""Where a run writes, and what it may replace."""
 
 import json
 import math
@@ -11,7 +11,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from softnn.cli.config import Config
 from softnn.core.claims import Claim, clear_dead_claims, is_claimed
 from softnn.core.errors import InputError, listing
 from softnn.data.documents import write_mapping
@@ -20,14 +19,14 @@ from softnn.data.write import check_format
 
 CONFIG, METRICS, REPORT = "config.yaml", "metrics.json", "report.html"
 MODEL, SHARES, TOPICS, DESCRIPTIONS = "model", "shares.csv", "topics.csv", "descriptions.yaml"
-SWEEP, STUDY, BOX_PLOT, SCREE_PLOT = "sweep.csv", "study.csv", "box.png", "scree.png"
-REVIEW, DICTIONARIES, RELATIONS = "review.xlsx", "dictionaries.yaml", "relations.csv"
-MARKEMES, PAIRS, ACCURACY_PLOT = "markemes.csv", "pairs.csv", "accuracy.png"
-_EDITABLE = (REVIEW, DESCRIPTIONS, DICTIONARIES)  # a person's changes to these are never replaced
-_OWN_NAMES = {
-    *(CONFIG, METRICS, REPORT, SHARES, TOPICS, SWEEP, STUDY, BOX_PLOT, SCREE_PLOT, *_EDITABLE),
-    *(RELATIONS, MARKEMES, PAIRS, ACCURACY_PLOT, "model.json", "weights.safetensors"),
-    *("encoder", ".launcher", ".DS_Store"),
+SWEEP, STUDY, REVIEW = "sweep.csv", "study.csv", "review.xlsx"
+# A run's `metrics.json` lists its files. These are the names in the folders that have no such
+# list: a sweep's own, and those of the runs of earlier releases.
+_UNLISTED_EDITABLE = (REVIEW, DESCRIPTIONS, "dictionaries.yaml")
+_UNLISTED = {
+    *(CONFIG, METRICS, REPORT, SHARES, TOPICS, SWEEP, STUDY, *_UNLISTED_EDITABLE, ".launcher"),
+    *("box.png", "scree.png", "accuracy.png", "relations.csv", "markemes.csv", "pairs.csv"),
+    *("model.json", "weights.safetensors", "encoder"),
 }
 
 
@@ -72,28 +71,28 @@ def output_file(
 
 
 def _foreign_files(folder: Path) -> list[str]:
-    foreign = []
-    for path in folder.iterdir():
+    """What a run did not write, or a person has changed since."""
+    listed, changed = None, []
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        record = json.loads((folder / METRICS).read_bytes())
+        written, listed = record["checksums"], record.get("files")
+        now = _checksums(folder, written if listed else _UNLISTED_EDITABLE)
+        changed = [f"your changes to {name}" for name in now if written.get(name) != now[name]]
+    foreign = [name for name in _names(folder) if name not in listed] if listed else []
+    for path in () if listed else folder.iterdir():
         if path.is_dir() and (path.name == MODEL or path.name.isdigit()):
             foreign += [f"{path.name}/{name}" for name in _foreign_files(path)]
-        elif path.name not in _OWN_NAMES and not path.name.endswith(".partial"):
+        elif path.name not in _UNLISTED:
             foreign.append(path.name)
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        written = json.loads((folder / METRICS).read_bytes())["checksums"]
-        foreign += [
-            f"your changes to {name}"
-            for name, now in _checksums(folder).items()
-            if written.get(name) != now
-        ]
-    return foreign
+    return [name for name in foreign if not name.endswith((".partial", ".DS_Store"))] + changed
 
 
-def _checksums(folder: Path) -> dict[str, int]:
-    return {
-        name: zlib.crc32((folder / name).read_bytes())
-        for name in _EDITABLE
-        if (folder / name).is_file()
-    }
+def _names(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+
+
+def _checksums(folder: Path, names: Iterable[str]) -> dict[str, int]:
+    return {n: zlib.crc32((folder / n).read_bytes()) for n in names if (folder / n).is_file()}
 
 
 def output_tables(
@@ -169,11 +168,18 @@ def _check_overwrite(out: Path, overwrite: bool, option: str = "out") -> None:
         )
 
 
-def write_record(folder: Path, config: Config, metrics: dict[str, Any], page: str) -> None:
-    """The files that every run folder has."""
+def write_record(
+    folder: Path,
+    config: dict[str, Any],
+    metrics: dict[str, Any],
+    page: str,
+    editable: Iterable[str],
+) -> None:
+    """The files that every run folder has. A person's changes to the `editable` are kept safe."""
     write_mapping(folder / CONFIG, config)
     write_page(folder / REPORT, page)
-    metrics = metrics | {"checksums": _checksums(folder)}
+    files = [*_names(folder), METRICS]
+    metrics = metrics | {"files": files, "checksums": _checksums(folder, editable)}
     (folder / METRICS).write_text(json.dumps(_finite(metrics), indent=1), encoding="utf-8")
 
 
@@ -188,8 +194,3 @@ def _finite(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def written(out: Claim) -> str:
-    names = sorted(path.name + "/" * path.is_dir() for path in out.path.glob("*"))
-    return "\n".join([*out.notes, f"Wrote {out.path}{': ' * bool(names)}{listing(names, 12)}"])

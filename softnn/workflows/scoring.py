@@ -17,6 +17,7 @@ from softnn.data.labels import share_columns
 from softnn.data.read import join_chunks
 from softnn.data.sources import Source
 from softnn.data.write import write_chunks
+from softnn.workflows.answering import Answered
 
 # Each batch looks its own words up anew, so a small one wastes time.
 _CHARACTERS_IN_A_BATCH, _ROWS_IN_A_BATCH, _SHARES_IN_A_BATCH = 1_500_000, 12_000, 2_000_000
@@ -29,14 +30,24 @@ class Scoring:
     subtopics: bool
     names_files: bool  # in a column, where a sentence's `row` alone would not say which
 
-    def write(self, model: SoftClassifier, sources: list[Source], out: Path) -> Tally:
+    def write(
+        self,
+        model: SoftClassifier,
+        sources: list[Source],
+        out: Path,
+        kept: list[Answered] | None = None,
+        most: int = 0,
+    ) -> Tally:
+        """The answers go to `kept` too, unless the rows turn out to be more than `most`."""
+        kept = [] if kept is None else kept
         tallies: list[Tally] = []
 
         def tables() -> Iterator[pd.DataFrame]:
             for source in sources:
                 batches = self._batches(source.chunks(), len(model.classes_))
-                for table, tally in stream_threads(partial(self._score, model, source), batches):
-                    tallies[:] = [sum(tallies, tally)]
+                for table, own in stream_threads(partial(self._score, model, source), batches):
+                    tallies[:] = [sum(tallies, Tally.of(own.answers))]
+                    kept[:] = [*kept, own] if tallies[0].statuses.total() <= most else []
                     announce("Predicting", tallies[0].statuses.total())
                     yield table
 
@@ -60,11 +71,12 @@ class Scoring:
     @one_torch_thread()
     def _score(
         self, model: SoftClassifier, source: Source, rows: pd.DataFrame
-    ) -> tuple[pd.DataFrame, Tally]:
+    ) -> tuple[pd.DataFrame, Answered]:
         predictions = model.read(rows[self.text])
         answers = model.annotate(predictions, subtopics=self.subtopics)
+        own = Answered(predictions.sentence_shares, predictions.no_topic, answers)
         if self.unit == "document":
-            return with_answers(rows, answers), Tally.of(answers)
+            return with_answers(rows, answers), own
         sentences = model.sentences(predictions)
         inputs = rows.drop(columns=self.text).iloc[sentences["row"]]
         sentences["row"] = inputs.index
@@ -72,4 +84,4 @@ class Scoring:
         sentences.insert(4, "predicted", model.classes_[tops])
         if self.names_files:
             sentences.insert(0, "file", source.path.name)
-        return with_answers(inputs.reset_index(drop=True), sentences), Tally.of(answers)
+        return with_answers(inputs.reset_index(drop=True), sentences), own

@@ -3,84 +3,81 @@
 from base64 import b64encode
 from pathlib import Path
 
-from softnn.cli.config import Config, options_of
-from softnn.cli.terminal import as_text
-from softnn.core.atomic import atomic_folder
-from softnn.core.errors import InputError, check_count, listing
+import numpy as np
+
+from softnn.core.claims import Claim
+from softnn.core.errors import InputError, listing
 from softnn.data.dataset import Dataset
 from softnn.data.labels import label_key
 from softnn.data.write import write_table
 from softnn.models.options import MarkemeOptions
 from softnn.report.rendering import render
+from softnn.studies.options import MarkemeStudy
 from softnn.studies.plots import accuracy_plot, box_plot, scree_plot
 from softnn.studies.soft_references import run_study
 from softnn.studies.vocabularies import compare_vocabularies
 from softnn.text.corpus import Corpus, as_strings
 from softnn.workflows import output
+from softnn.workflows.options import TrainOptions
+from softnn.workflows.results import StudyRun
 
 
-def write_study(config: Config, dataset: Dataset, out: Path) -> tuple[str, dict[str, float]]:
-    if "study" not in config:
-        raise InputError("The study has options of its own. Run it as experiment=soft_study.")
-    options = dict(config["study"])
-    topic_sets = options.pop("topics")
-    if not (
-        isinstance(topic_sets, list) and topic_sets and all(isinstance(s, list) for s in topic_sets)
-    ):
-        raise InputError('study.topics must be lists of labels: "study.topics=[[a,b],[a,b,c]]"')
-    for name, value in options.items():
-        check_count(f"study.{name}", value, least=20 if name == "size" else 1)
-    texts, targets = as_strings(dataset.texts()), dataset.required_targets("")
-    study = run_study(texts, targets, topic_sets, seed=config["seed"], **options)
-
+def write_study(options: TrainOptions, dataset: Dataset, out: Claim) -> StudyRun:
+    out.scratch.mkdir()
+    if isinstance(options.study, MarkemeStudy):
+        return _markemes(options, options.study, dataset, out)
+    asked = options.study
+    assert asked
+    study = run_study(
+        as_strings(dataset.texts()), dataset.required_targets(""), asked, options.seed
+    )
     summary, tests = study.summary(), study.tests()
-    plots = {output.BOX_PLOT: box_plot(study.errors), output.SCREE_PLOT: scree_plot(study.scree)}
-    title = f"Soft-reference study: {options['corpora']} corpora of {options['size']:,} documents"
-    encoded = {name: b64encode(png).decode() for name, png in plots.items()}
-    page = render("study.html", title=title, summary=summary, tests=tests, plots=encoded)
-    with atomic_folder(out) as folder:
-        write_table(study.errors, folder / output.STUDY)
-        for name, png in plots.items():
-            (folder / name).write_bytes(png)
-        metrics = {"errors": summary.to_dict("records"), "tests": tests.to_dict("records")}
-        output.write_record(folder, config, metrics, page)
-    means = study.errors.groupby("method", sort=False)["error"].mean().to_dict()
-    return f"{title}. Mean absolute error:\n\n{as_text(summary)}\n\n{as_text(tests)}", means
+    title = f"Soft-reference study: {asked.corpora} corpora of {asked.size:,} documents"
+    pictures = {"box.png": box_plot(study.errors), "scree.png": scree_plot(study.scree)}
+    plots = {name: _saved(png, out.scratch / name) for name, png in pictures.items()}
+    write_table(study.errors, out.scratch / output.STUDY)
+    return StudyRun.publish(
+        out,
+        options,
+        metrics={"errors": summary.to_dict("records"), "tests": tests.to_dict("records")},
+        report=render("study.html", title=title, summary=summary, tests=tests, plots=plots),
+        figures=study.errors.groupby("method", sort=False)["error"].mean().to_dict(),
+        heading=f"{title}. Mean absolute error:",
+        tables=[summary, tests],
+    )
 
 
-def write_markemes(config: Config, dataset: Dataset, out: Path) -> tuple[str, dict[str, float]]:
-    if "sizes" not in config.get("study", {}) or config["model"]["name"] != "markemes":
+def _markemes(options: TrainOptions, asked: MarkemeStudy, dataset: Dataset, out: Claim) -> StudyRun:
+    model, targets = options.plan.options, dataset.required_targets("")
+    if not isinstance(model, MarkemeOptions):
         raise InputError("The study has options of its own. Run it as experiment=markemes.")
-    topics, sizes, folds = (config["study"][key] for key in ("topics", "sizes", "folds"))
-    sizes = sizes if isinstance(sizes, list) and sizes else [sizes]
-    for size in sizes:
-        check_count("study.sizes", size)
-    check_count("study.folds", folds, least=2, most=20)
-    targets = dataset.required_targets("")
-    if topics is not None:
-        wanted = set(map(label_key, topics if isinstance(topics, list) else [topics]))
+    if asked.topics is not None:
+        wanted = set(map(label_key, np.ravel(asked.topics).tolist()))
         if not wanted <= set(map(label_key, targets.classes)):
             raise InputError(
                 f"study.topics must be among the labels ({listing(targets.classes)}), or null."
             )
-        targets = targets.without(
-            [name for name in targets.classes if label_key(name) not in wanted]
-        )
-    corpus = Corpus.from_texts(dataset.texts()[targets.labelled], config["data"]["language"])
-    options = MarkemeOptions(**options_of(config["model"]))
+        targets = targets.without([n for n in targets.classes if label_key(n) not in wanted])
+    corpus = Corpus.from_texts(dataset.texts()[targets.labelled], options.data.language)
     found = compare_vocabularies(
-        corpus, targets.take(targets.labelled), options, sizes, folds, config["seed"]
+        corpus, targets.take(targets.labelled), model, asked.sizes, asked.folds, options.seed
     )
     table = found.pivot_table("accuracy", "size", "method", sort=False).reset_index()
-    plot, title = (
-        accuracy_plot(found),
-        f"Markemes: {len(corpus):,} texts of {len(targets.classes)} classes",
+    title = f"Markemes: {len(corpus):,} texts of {len(targets.classes)} classes"
+    plot = _saved(accuracy_plot(found), out.scratch / "accuracy.png")
+    write_table(found, out.scratch / output.STUDY)
+    return StudyRun.publish(
+        out,
+        options,
+        metrics={"accuracy": found.to_dict("records")},
+        report=render("markemes.html", title=title, table=table, plot=plot),
+        figures=found.groupby("method")["accuracy"].max().to_dict(),
+        heading=f"{title}. Accuracy:",
+        tables=[table],
     )
-    page = render("markemes.html", title=title, table=table, plot=b64encode(plot).decode())
-    with atomic_folder(out) as folder:
-        write_table(found, folder / output.STUDY)
-        (folder / output.ACCURACY_PLOT).write_bytes(plot)
-        output.write_record(folder, config, {"accuracy": found.to_dict("records")}, page)
-    return f"{title}. Accuracy:\n\n{as_text(table)}", found.groupby("method")[
-        "accuracy"
-    ].max().to_dict()
+
+
+def _saved(png: bytes, path: Path) -> str:
+    """Returns the picture as a page holds it."""
+    path.write_bytes(png)
+    return b64encode(png).decode()
