@@ -52,7 +52,7 @@ def _analysis_parts(results: Results, analysis: "CorpusAnalysis", texts: str) ->
         suspects(analysis.pipeline, corpus, analysis.targets),
     )
     return {
-        "story": analysis,
+        "analysis": analysis,
         "wording": wording,
         "topics": topics,
         "new_words": wording.keywords(analysis.new.words),
@@ -61,7 +61,7 @@ def _analysis_parts(results: Results, analysis: "CorpusAnalysis", texts: str) ->
         "changes": changes.change_views(analysis, quotable, wording),
         "thin": changes.thin_periods(analysis),
         "letters": changes.letter_views(analysis, quotable),
-        "news": changes.emerging_views(analysis, quotable, wording),
+        "emerging": changes.emerging_views(analysis, quotable, wording),
         "documents": document_list(analysis, quotable, ranks)
         if quotable and texts == "all"
         else None,
