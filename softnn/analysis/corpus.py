@@ -9,18 +9,19 @@ import pandas as pd
 from scipy import sparse
 
 from softnn.analysis.emerging import EmergingPhrases, Theme
-from softnn.analysis.new_themes import NewThemes, new_themes, trained_on
+from softnn.analysis.new_themes import NewThemes, has_risen_words, new_themes, trained_on
 from softnn.analysis.totals import Tally
 from softnn.analysis.trends import Change, Comparison, comparisons, find_changes
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.progress import announce
-from softnn.data.labels import Targets, share_columns
+from softnn.data.labels import Targets
 from softnn.data.periods import Periods
 from softnn.data.sampling import sample_rows
 from softnn.metrics.shares import nearest_truth
-from softnn.pipeline.answers import Predictions
+from softnn.pipeline.answers import Predictions, answer_shares
 from softnn.pipeline.pipeline import Pipeline
 from softnn.text.copies import copy_groups
+from softnn.text.corpus import Corpus
 
 _LARGE_GROUP = 10  # near-copies
 _UNEVEN = 0.25  # a difference between two sides, in the part of their texts whose topics are known
@@ -65,12 +66,31 @@ class CorpusAnalysis:
 
 def known_shares(targets: Targets | None, classes: list[Any], answers: pd.DataFrame) -> Array:
     """The shares of the labelled texts. A list of labels takes the model's proportions."""
-    shares = answers[share_columns(answers.columns)].fillna(0).to_numpy()
+    shares = answer_shares(answers)
     if targets is None:
         return np.zeros(shares.shape)
     true = normalise_rows(targets.over(classes).shares[:, : len(classes)])
     has_text = (answers["status"] != "no_text").to_numpy()
     return nearest_truth(true, targets.is_list, shares) * has_text[:, None]
+
+
+def _trained(pipeline: Pipeline, corpus: Corpus) -> Array:
+    if pipeline.labels is None:
+        return np.zeros((len(corpus), len(pipeline.classes)))
+    return pipeline.labels.find(corpus, pipeline.seen)
+
+
+def needs_adjusting(pipeline: Pipeline, corpus: Corpus) -> bool:
+    """Whether `adjusted_tally` may change anything. This does not run the model."""
+    return bool(_trained(pipeline, corpus).any()) or has_risen_words(pipeline, corpus)
+
+
+def adjusted_tally(
+    tally: Tally, pipeline: Pipeline, predictions: Predictions, answers: pd.DataFrame
+) -> Tally:
+    """With the texts that the correction does not fit set apart, as they are in this sample."""
+    is_new = new_themes(pipeline, predictions, answers).docs
+    return tally.without(answers, is_new, trained=_trained(pipeline, predictions.corpus))
 
 
 def analyse(
@@ -92,9 +112,9 @@ def analyse(
     corpus, targets = predictions.corpus, targets.take(rows) if targets else None
     periods = periods._replace(of_rows=periods.of_rows[rows]) if periods else None
     new = new_themes(pipeline, predictions, answers, known, periods)
-    tally = tally.without(answers, new.docs, known)
+    tally = tally.without(answers, new.docs, known, _trained(pipeline, corpus))
     counted = known.any(axis=1) | ((answers["confidence"] > 0).to_numpy() & ~new.docs)
-    guessed = answers[share_columns(answers.columns)].fillna(0).to_numpy() * counted[:, None]
+    guessed = answer_shares(answers) * counted[:, None]
     shares = np.where(known.any(axis=1, keepdims=True), known, guessed)
     series, values = _with_subtopics(pipeline, predictions, shares)
     analysis = CorpusAnalysis(

@@ -93,11 +93,11 @@ def suspects(pipeline: Pipeline, corpus: Corpus, targets: Targets | None) -> pd.
     if targets is None or pipeline.held_out is None:
         return pd.DataFrame({"row": np.zeros(0, int), "suggestion": [], "confidence": []})
     rows = pd.DataFrame(
-        {"print": pipeline.seen.fingerprints(corpus), "row": np.arange(len(corpus))}
+        {"fingerprint": pipeline.seen.fingerprints(corpus), "row": np.arange(len(corpus))}
     )
-    # Texts that differ only in private words share a print. It names none, if their answers differ.
-    answers = pipeline.held_out.drop_duplicates(["print", "suggestion"])
-    judged = rows[targets.labelled].merge(answers.drop_duplicates("print", keep=False))
+    # Texts that differ only in private words share one. It names none if their answers differ.
+    answers = pipeline.held_out.drop_duplicates(["fingerprint", "suggestion"])
+    judged = rows[targets.labelled].merge(answers.drop_duplicates("fingerprint", keep=False))
     true = targets.over(pipeline.classes).shares
     places = {label_key(name): place for place, name in enumerate(pipeline.classes)}
     differs = true[judged["row"], [places[label_key(n)] for n in judged["suggestion"]]] == 0

@@ -9,7 +9,8 @@ import pandas as pd
 
 from softnn.calibration.quantification import Quantifier, count_answers
 from softnn.core.arrays import Array, normalise_rows
-from softnn.data.labels import share_columns
+from softnn.metrics.shares import is_even, nearest_truth
+from softnn.pipeline.answers import answer_shares
 
 _Z = 1.96
 
@@ -25,16 +26,17 @@ class Tally:
     n_new: int | Array = 0  # texts on a new theme, which are in none of the sums
 
     @classmethod
-    def of(cls, answers: pd.DataFrame, known: Array | None = None) -> Self:
-        """A row with `known` shares counts by those. A row far off topic has no confidence."""
-        shares = answers[share_columns(answers.columns)].to_numpy(float)
-        known = np.zeros(shares.shape) if known is None else known
-        confidence = answers["confidence"].to_numpy(float)
-        guessed = (confidence > 0) & ~known.any(axis=1)
+    def of(
+        cls, answers: pd.DataFrame, known: Array | None = None, weights: Array | None = None
+    ) -> Self:
+        """A row with `known` shares counts by those."""
+        shares = answer_shares(answers)
+        shares = shares if weights is None else shares * weights[:, None]
+        confidence, guessed = answers["confidence"].to_numpy(float), _is_guessed(answers, known)
         return cls(
             Counter(answers["status"].value_counts().to_dict()),
             count_answers(shares[guessed], confidence[guessed]),
-            known.sum(axis=0),
+            np.zeros(shares.shape[1]) if known is None else known.sum(axis=0),
             shares[answers["status"] == "ok"].sum(axis=0),
         )
 
@@ -43,16 +45,32 @@ class Tally:
             *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
         )
 
-    def without(self, sample: pd.DataFrame, is_new: Array, known: Array | None = None) -> Self:
-        """With the texts on a new theme counted apart, as they are in a sample of the answers."""
-        if not is_new.any():
+    def without(
+        self,
+        sample: pd.DataFrame,
+        is_new: Array,
+        known: Array | None = None,
+        trained: Array | None = None,
+    ) -> Self:
+        """With what the correction does not fit taken out of it, as in a sample of the answers.
+
+        Texts on a new theme count apart, and `trained` ones (see `TrainingLabels`) by their labels.
+        """
+        trained = np.zeros((len(sample), len(self.labelled))) if trained is None else trained
+        if not (is_new.any() or trained.any()):
             return self
-        every, new = Tally.of(sample, known), Tally.of(sample[is_new])
-        parts = new.unlabelled / np.maximum(every.unlabelled, 1e-12)
+        weights = trained.sum(axis=1) * ~is_new * _is_guessed(sample, known)
+        every, new, old = (Tally.of(sample, known, part) for part in (None, is_new, weights))
+        scale = self.unlabelled / np.maximum(every.unlabelled, 1e-12)
+        true = normalise_rows(trained)
+        labels = normalise_rows(weights @ nearest_truth(true, is_even(true), answer_shares(sample)))
         answered = new.answered / np.maximum(every.answered, 1e-12)
         return replace(
             self,
-            unlabelled=self.unlabelled * (1 - parts).clip(min=0),
+            unlabelled=(self.unlabelled - scale * (new.unlabelled + old.unlabelled))
+            .round(9)
+            .clip(min=0),
+            labelled=self.labelled + (scale * old.unlabelled).sum() * labels,
             answered=self.answered * (1 - answered).clip(min=0),
             n_new=round(is_new.mean() * self.statuses.total()),
         )
@@ -63,15 +81,12 @@ class Tally:
 
     def totals(self, classes: list[Any], quantifier: Quantifier | None) -> pd.DataFrame:
         """`topic`, `share`, `low`, `high`, `answered`; the largest first."""
-        n, n_guessed, guessed = (
-            max(self.n_texts, 1),
-            self.unlabelled.sum(),
-            self.unlabelled.sum(axis=0),
-        )
+        n, n_guessed = max(self.n_texts, 1), self.unlabelled.sum()
+        guessed = self.unlabelled.sum(axis=0)
         variance = np.zeros(len(classes))
         if quantifier and n_guessed:
-            mix, variance = quantifier.prevalence(self.unlabelled)
-            guessed = n_guessed * mix
+            prevalence, variance = quantifier.prevalence(self.unlabelled)
+            guessed = n_guessed * prevalence
         shares = ((guessed + self.labelled) / n).clip(0, 1)
         variance = (n_guessed / n) ** 2 * variance + shares * (1 - shares) / n
         # As Wilson's interval does, this leaves room above a share of 0.
@@ -88,3 +103,9 @@ class Tally:
         found = pd.DataFrame(table).sort_values("share", ascending=False, kind="stable")
         found.attrs["on_new_theme"] = int(self.n_new)
         return found
+
+
+def _is_guessed(answers: pd.DataFrame, known: Array | None) -> Array:
+    """A row far off topic has no confidence."""
+    is_answered = answers["confidence"].to_numpy(float) > 0
+    return is_answered if known is None else is_answered & ~known.any(axis=1)

@@ -1,59 +1,67 @@
 """When a model answers, when it says `Uncertain`, and which topics it names."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
 
 from softnn.calibration.mentions import USUAL_THRESHOLD
 from softnn.core.arrays import Array
-from softnn.models.state import State
+from softnn.core.settings import Settings
 
 LEAST_CONFIDENCE = 0.5
-_OWN_COST = 0.046  # of the corpus's own texts, at most, which are answered no more
-_LEAST_TO_JUDGE = 50  # texts
-_PLAINLY_FAMILIAR = 0.22  # of the familiarity of the corpus's median text
 
 
-class OffTopic(NamedTuple):
-    """A text is off topic when it is less familiar than nearly all the corpus's own."""
+@dataclass(frozen=True)
+class OffTopicSettings(Settings):
+    least_texts: int = 50
+    own_cost: float = 0.046  # of the corpus's own texts, at most, which are answered no more
+    most_of_answered: float = 0.1  # the same, of those that would have been answered
+    caution: float = 0.5  # standard errors: few texts place the cut less surely
+    plainly_in_domain: float = 0.22  # of the score of the corpus's median text
+    confidence_weight: float = 0.17
+    most_confidence: float = 0.99  # more counts no more
+    highest_ceiling: float = 0.98
+
+    def fits(self, scores: Array, confidence: Array) -> Array:
+        odds = logit(confidence.clip(LEAST_CONFIDENCE, self.most_confidence))
+        return scores + self.confidence_weight * odds
+
+
+@dataclass(frozen=True)
+class OffTopic:
+    """A text is off topic when its domain score is below nearly all the corpus's own."""
 
     spread: float
     least_fit: float
-    familiar: float
+    in_domain: float  # a score that passes, whatever the confidence
+    settings: OffTopicSettings = OffTopicSettings()
 
     @classmethod
     def fit(cls, scores: Array, confidence: Array) -> "OffTopic | None":
         """From held-out scores of the corpus's own texts. None where they are too few."""
         known = ~np.isnan(scores + confidence)
         scores, confidence = scores[known], confidence[known]
-        sure = confidence >= LEAST_CONFIDENCE
-        if sure.sum() < _LEAST_TO_JUDGE:
+        sure, settings = confidence >= LEAST_CONFIDENCE, cls.settings
+        if sure.sum() < settings.least_texts:
             return None
-        spread, part = float(scores.std()) + 1e-6, min(_OWN_COST / sure.mean(), 0.1)
-        part -= np.sqrt(part / sure.sum()) / 2  # few texts place the cut less surely
-        least = np.quantile(_fits(scores[sure] / spread, confidence[sure]), part)
-        median = float(np.median(scores))
-        return cls(spread, float(least) - 1e-6, min(median, _PLAINLY_FAMILIAR * median))
+        spread, median = float(scores.std()) + 1e-6, float(np.median(scores))
+        part = min(settings.own_cost / sure.mean(), settings.most_of_answered)
+        part -= settings.caution * np.sqrt(part / sure.sum())
+        least = np.quantile(settings.fits(scores[sure] / spread, confidence[sure]), part)
+        return cls(spread, float(least) - 1e-6, min(median, settings.plainly_in_domain * median))
 
     def ceiling(self, scores: Array, confidence: Array) -> Array:
         """Infinite for a text on topic. Past the cut, it falls from just under 1 to 0."""
-        scores = scores / self.spread
-        shortfall = np.minimum(
-            self.familiar / self.spread - scores,
-            self.least_fit - _fits(scores, confidence),
-        )
-        return np.where(shortfall > 0, (0.98 - shortfall).clip(min=0), np.inf)
-
-
-def _fits(scores: Array, confidence: Array) -> Array:
-    return scores + 0.17 * logit(confidence.clip(0.5, 0.99))
+        scores, highest = scores / self.spread, self.settings.highest_ceiling
+        misfit = self.least_fit - self.settings.fits(scores, confidence)
+        shortfall = np.minimum(self.in_domain / self.spread - scores, misfit)
+        return np.where(shortfall > 0, (highest - shortfall).clip(min=0), np.inf)
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    presence: list[float] | float = USUAL_THRESHOLD  # the score from which each topic is named
+    mention: list[float] | float = USUAL_THRESHOLD  # the score from which each topic is named
     label_weights: list[float] | None = None  # see `label_probabilities`
     confidence: float = LEAST_CONFIDENCE
     off_topic: OffTopic | None = None
@@ -62,11 +70,3 @@ class Thresholds:
     def is_chosen(self) -> bool:
         """Whether the confidence was set by a wanted precision."""
         return self.confidence != LEAST_CONFIDENCE
-
-    def state(self) -> State:
-        return State(asdict(self))
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        off_topic = state.values.get("off_topic")
-        return replace(cls(**state.values), off_topic=off_topic and OffTopic(*off_topic))

@@ -21,6 +21,11 @@ def jensen_shannon(true: Array, predicted: Array) -> Array:
     return (rel_entr(true, middle) + rel_entr(predicted, middle)).sum(axis=1) / (2 * np.log(2))
 
 
+def is_even(true: Array) -> Array:
+    """Equal shares, which is how a list of labels is held."""
+    return np.isclose(true.max(axis=1) * (true > 0).sum(axis=1), 1)
+
+
 def nearest_truth(true: Array, is_list: Array, predicted: Array) -> Array:
     """A list of labels allows any proportions among them: take those nearest the prediction."""
     inside = normalise_rows(predicted * (true > 0))

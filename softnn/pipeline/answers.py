@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from softnn.core.arrays import Array, normalise_rows, take_rows
-from softnn.data.labels import share_table
+from softnn.data.labels import share_columns, share_table
 from softnn.text.corpus import Corpus
 
 UNCERTAIN = "Uncertain"
@@ -50,9 +50,9 @@ def answer_table(
     predictions: Predictions,
     classes: list[Any],
     shares: Array,
-    probabilities: Array,
+    confidence: Array,
     sure: Array,
-    present: Array,
+    mentioned: Array,
 ) -> pd.DataFrame:
     no_text = ~predictions.corpus.has_text
     names = np.array(classes, dtype=object)
@@ -60,7 +60,7 @@ def answer_table(
     predicted[no_text] = None
 
     topics: list[list[Any]] = [[] for _ in range(len(shares))]
-    docs, places = np.nonzero(present & sure[:, None])
+    docs, places = np.nonzero(mentioned & sure[:, None])
     largest_first = np.argsort(-shares[docs, places], kind="stable")
     for doc, name in zip(docs[largest_first].tolist(), names[places[largest_first]], strict=True):
         topics[doc].append(name)
@@ -69,11 +69,16 @@ def answer_table(
     answers = {
         "predicted": pd.Series(predicted, dtype=object),
         "status": statuses[np.select([no_text, predictions.no_topic], [3, 2], sure)],
-        "confidence": np.where(no_text, np.nan, probabilities),
+        "confidence": np.where(no_text, np.nan, confidence),
         "topics": pd.Series(topics, dtype=object),
     }
     shares = np.where(no_text[:, None], np.nan, shares)
     return pd.concat([pd.DataFrame(answers), share_table(shares, classes)], axis=1)
+
+
+def answer_shares(answers: pd.DataFrame) -> Array:
+    """Those of an `answer_table`, with zeros for a row that has no text."""
+    return answers[share_columns(answers.columns)].fillna(0).to_numpy(float)
 
 
 def sentence_table(predictions: Predictions, classes: list[Any], prior: Array) -> pd.DataFrame:

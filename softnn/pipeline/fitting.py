@@ -14,6 +14,7 @@ from softnn.calibration.mentions import tune_mentions
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.calibration.quantification import Quantifier
 from softnn.calibration.thresholds import OffTopic, Thresholds
+from softnn.calibration.training_labels import TrainingLabels
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.errors import InputError
 from softnn.core.lookup import first_with
@@ -21,12 +22,12 @@ from softnn.data.labels import Targets, check_no_topic
 from softnn.metrics.coverage import threshold_for
 from softnn.models.protocol import HeldOut, Model
 from softnn.pipeline.pipeline import Pipeline
-from softnn.text.copies import copy_groups
+from softnn.text.copies import copy_groups, one_of_each
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import claimed_words, non_answers
 from softnn.text.seen import SeenTexts
 
-_MOST_TO_STUDY = 50_000  # texts; what is learned about a larger corpus comes from a sample
+_MOST_FOR_DOMAIN = 50_000  # texts; what is learned about a larger corpus comes from a sample
 
 
 def fit_pipeline(
@@ -40,10 +41,10 @@ def fit_pipeline(
 ) -> Pipeline:
     """`typed` has the descriptions or dictionary entries that the user gave for each label."""
     returned: Any = model.fit(corpus, targets)
-    folds = () if returned is None or returned is model else returned
+    folds: Iterable[HeldOut] = () if returned is None or returned is model else returned
     model.classes = np.asarray(model.classes, object).tolist()
     check_no_topic(no_topic, model.classes)
-    rows = np.arange(0, len(corpus), len(corpus) // _MOST_TO_STUDY + 1)
+    rows = np.arange(0, len(corpus), len(corpus) // _MOST_FOR_DOMAIN + 1)
     sample = corpus.take(rows) if len(rows) < len(corpus) else corpus
     rates, seen = WordRates.of(sample), SeenTexts.of(corpus)
     pipeline = Pipeline(
@@ -57,19 +58,22 @@ def fit_pipeline(
         is_claimed = targets.without([*no_topic]).labelled & non_answers(corpus)
         pipeline.claimed += claimed_words(corpus.take(is_claimed))
 
-    probabilities = np.full(len(sample), np.nan)
-    if held_out := CalibrationSet.of(
-        _on_topics(pipeline.is_topic, folds), corpus, rates, pipeline.names
-    ):
-        judged = _calibrate(pipeline, held_out, corpus, precision)
-        probabilities = np.append(judged, np.nan)[first_with(held_out.docs, rows)]
+    confidence = np.full(len(sample), np.nan)
+    folds = _on_topics(pipeline.is_topic, folds)
+    if held_out := CalibrationSet.of(folds, corpus, rates, pipeline.names):
+        fingerprints = seen.fingerprints(corpus)
+        judged = _calibrate(pipeline, held_out, fingerprints, precision)
+        confidence = np.append(judged, np.nan)[first_with(held_out.docs, rows)]
         pipeline.quantifier = Quantifier.fit(held_out, judged)
+        if targets:
+            shares = targets.over(pipeline.classes).shares[:, : len(pipeline.classes)]
+            pipeline.labels = TrainingLabels.of(fingerprints, shares, seen)
     elif precision is not None:
         raise InputError(
             "uncertain.precision needs labelled rows to check against: 20 at least, and better "
             "200. Label some, or leave the option out."
         )
-    _study(pipeline, sample, targets.take(rows) if targets else None, probabilities)
+    _fit_domain(pipeline, sample, targets.take(rows) if targets else None, confidence)
     return pipeline
 
 
@@ -89,50 +93,49 @@ def _on_topics(is_topic: Array, folds: Iterable[HeldOut]) -> Iterator[HeldOut]:
 
 
 def _calibrate(
-    pipeline: Pipeline, held_out: CalibrationSet, corpus: Corpus, precision: float | None
+    pipeline: Pipeline, held_out: CalibrationSet, fingerprints: Array, precision: float | None
 ) -> Array:
-    """Returns the confidence of each outcome."""
-    pipeline.confidence, probabilities = Confidence.fit(pipeline.confidence.word_rates, held_out)
-    presence, weights = tune_mentions(held_out)
+    """Returns the confidence of each held-out prediction."""
+    pipeline.confidence, confidence = Confidence.fit(pipeline.confidence.word_rates, held_out)
+    mention, weights = tune_mentions(held_out)
     pipeline.thresholds = Thresholds(
-        presence.tolist(), None if weights is None else weights.tolist()
+        mention.tolist(), None if weights is None else weights.tolist()
     )
     real = held_out.is_real
     columns = {
-        "print": np.append(pipeline.seen.fingerprints(corpus), np.uint64(0))[held_out.docs],
+        "fingerprint": np.append(fingerprints, np.uint64(0))[held_out.docs],
         "suggestion": np.array(pipeline.classes, object)[held_out.shares.argmax(axis=1)],
-        "confidence": probabilities,
+        "confidence": confidence,
         "right": held_out.right,
     }
     pipeline.held_out = pd.DataFrame(columns)[real]
     if precision is not None:
-        once = np.unique(held_out.groups, return_index=True)[1]
+        once = one_of_each(held_out.groups)
         once = once[real[once]]
-        least = max(threshold_for(precision, probabilities[once], held_out.right[once]), 0.01)
+        least = max(threshold_for(precision, confidence[once], held_out.right[once]), 0.01)
         pipeline.thresholds = replace(pipeline.thresholds, confidence=least)
-    return probabilities
+    return confidence
 
 
-def _study(
-    pipeline: Pipeline, corpus: Corpus, targets: Targets | None, probabilities: Array
+def _fit_domain(
+    pipeline: Pipeline, corpus: Corpus, targets: Targets | None, confidence: Array
 ) -> None:
-    """Learn the corpus's mix and words, from its labels, or else from the model's answers."""
+    """Learn the corpus's prior and words, from its labels, or else from the model's answers."""
     k = len(pipeline.classes)
     shares = targets.over(pipeline.classes).shares[:, :k] if targets else np.zeros((len(corpus), k))
     if np.count_nonzero(shares.any(axis=1)) < corpus.has_text.sum() / 2 or not pipeline.quantifier:
         predictions = pipeline.read(corpus)
-        guessed = (
-            corpus.document_shares(predictions.sentence_shares) * ~predictions.no_topic[:, None]
-        )
+        guessed = corpus.document_shares(predictions.sentence_shares)
+        guessed[predictions.no_topic] = 0
         own = pipeline.confidence(corpus, predictions.sentence_shares)
         is_learned = shares.any(axis=1) & bool(pipeline.quantifier)
-        probabilities = np.where(
-            np.isnan(probabilities) & guessed.any(axis=1) & ~is_learned, own, probabilities
+        confidence = np.where(
+            np.isnan(confidence) & guessed.any(axis=1) & ~is_learned, own, confidence
         )
         shares = np.where(shares.any(axis=1, keepdims=True), shares, guessed)
     pipeline.prior = normalise_rows(shares.sum(axis=0) + 1e-9)
     if shares[corpus.has_text].any():
         pipeline.domain, scores = DomainModel.fit(corpus, shares)
-        once = np.unique(copy_groups(corpus), return_index=True)[1]
-        off_topic = OffTopic.fit(scores[once], probabilities[once])
+        once = one_of_each(copy_groups(corpus))
+        off_topic = OffTopic.fit(scores[once], confidence[once])
         pipeline.thresholds = replace(pipeline.thresholds, off_topic=off_topic)

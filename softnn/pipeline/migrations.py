@@ -36,6 +36,23 @@ _RENAMED = {
         for n in ("pooled", "mix", "out")
     },
 }
+# What predicting took from constants of the code.
+_MODEL_SETTINGS: dict[str, dict[str, Any]] = {
+    "clusters": {"smoothing": 0.3, "emission_power": 1.2, "long_sentence": 30, "sharpness": 1.5},
+    "dictionaries": {
+        "sharpness": 2.2,
+        "context": {"neighbours": 0.3, "document": 0.15, "length_power": 0.75},
+    },
+    "markemes": {
+        "sharpness": 0.4,
+        "context": {"neighbours": 0.6, "document": 0.3, "length_power": 0.75},
+    },
+}
+_SETTINGS = {
+    "domain": {"length_power": 0.9},
+    "quantifier": {"prior_texts": 0.2, "large_correction": 0.15, "drift": 3.0},
+}
+_OFF_TOPIC = {"confidence_weight": 0.17, "most_confidence": 0.99, "highest_ceiling": 0.98}
 
 
 def upgrade(version: int, parts: dict[str, State]) -> None:
@@ -46,12 +63,35 @@ def upgrade(version: int, parts: dict[str, State]) -> None:
         parts["about"].values["claimed"] = []
         for old, new in {"familiarity": "domain", "confusion": "quantifier"}.items():
             parts |= {new: parts.pop(old)} if old in parts else {}
+        _into_records(parts, parts["about"].values["model"])
     name, parameters = (parts["about"].values[key] for key in ("model", "parameters"))
     if version < 3 and name == "descriptions":  # whether it had any was not recorded
         parameters["descriptions"] = NOT_SAVED
         (parameters["model_options"] or {}).pop("descriptions", None)
     if version < 3 and name in ("cnn", "linear", "descriptions"):
         _into_modules(parts["model"], bool(parts["thresholds"].values.get("label_weights")))
+
+
+def _into_records(parts: dict[str, State], name: str) -> None:
+    """Format 2 laid each part out by hand. Now its fields give the layout."""
+    model, thresholds = parts["model"], parts["thresholds"].values
+    for key in _SETTINGS.keys() & parts:
+        parts[key].values["settings"] = _SETTINGS[key]
+    if name in _MODEL_SETTINGS:
+        model.values["settings"] = _MODEL_SETTINGS[name]
+    thresholds["mention"] = thresholds.pop("presence")
+    if off_topic := thresholds.get("off_topic"):
+        names = ("spread", "least_fit", "in_domain", "settings")
+        thresholds["off_topic"] = dict(zip(names, [*off_topic, _OFF_TOPIC], strict=True))
+    if domain := parts.get("domain"):
+        domain.values["in_topics"] = domain.values["shape"]
+    if subtopics := parts.get("subtopics"):
+        by_place = {str(place): own for place, own in enumerate(subtopics.values["classes"])}
+        subtopics.nest("by_class", State(by_place, subtopics.arrays))
+    if name == "clusters":
+        model.nest("chain", State({"stickiness": model.values["stickiness"]}, model.arrays))
+    if name == "markemes":
+        model.arrays["log_probabilities"] = model.arrays["log_chances"]
 
 
 def _into_modules(model: State, gives_margins: bool) -> None:

@@ -13,6 +13,7 @@ from softnn.calibration.mentions import label_probabilities, mentioned_topics
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.calibration.quantification import Quantifier
 from softnn.calibration.thresholds import LEAST_CONFIDENCE, Thresholds
+from softnn.calibration.training_labels import TrainingLabels
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
 from softnn.data.dataset import Columns
@@ -38,9 +39,10 @@ class Pipeline:
     thresholds: Thresholds = field(default_factory=Thresholds)
     domain: DomainModel | None = None
     quantifier: Quantifier | None = None
+    labels: TrainingLabels | None = None
     columns: Columns = field(default_factory=Columns)
     subtopics: SubTopics | None = None
-    # For held-out training texts: `print`, `suggestion`, `confidence`, `right`.
+    # For held-out training texts: `fingerprint`, `suggestion`, `confidence`, `right`.
     held_out: pd.DataFrame | None = None
 
     @cached_property
@@ -78,29 +80,22 @@ class Pipeline:
     def answers(self, predictions: Predictions) -> pd.DataFrame:
         corpus, thresholds = predictions.corpus, self.thresholds
         shares = corpus.document_shares(predictions.sentence_shares)
-        probabilities = self.confidence(corpus, predictions.sentence_shares)
-        probabilities *= shares.any(axis=1) & ~predictions.no_topic
+        confidence = self.confidence(corpus, predictions.sentence_shares)
+        confidence *= shares.any(axis=1) & ~predictions.no_topic
         if self.domain and thresholds.off_topic:
-            ceiling = thresholds.off_topic.ceiling(self.domain(corpus), probabilities)
-            probabilities = np.minimum(
-                probabilities, ceiling * min(thresholds.confidence, LEAST_CONFIDENCE)
-            )
+            ceiling = thresholds.off_topic.ceiling(self.domain(corpus), confidence)
+            ceiling *= min(thresholds.confidence, LEAST_CONFIDENCE)
+            confidence = np.minimum(confidence, ceiling)
         shares = or_prior(shares, self.prior)
-        sure = (probabilities >= thresholds.confidence) & (probabilities > 0)
-        return answer_table(
-            predictions,
-            self.classes,
-            shares,
-            probabilities,
-            sure,
-            self._present(predictions, shares),
-        )
+        sure = (confidence >= thresholds.confidence) & (confidence > 0)
+        mentioned = self._mentioned(predictions, shares)
+        return answer_table(predictions, self.classes, shares, confidence, sure, mentioned)
 
-    def _present(self, predictions: Predictions, shares: Array) -> Array:
+    def _mentioned(self, predictions: Predictions, shares: Array) -> Array:
         thresholds, scores = self.thresholds, shares
         if predictions.mentions is not None:
             return mentioned_topics(shares, predictions.mentions, 1)
         if thresholds.label_weights and predictions.margins is not None:
             margins = label_evidence(predictions.margins, predictions.corpus, self.names)
             scores = label_probabilities(shares, margins, np.array(thresholds.label_weights))
-        return mentioned_topics(shares, scores, np.array(thresholds.presence))
+        return mentioned_topics(shares, scores, np.array(thresholds.mention))

@@ -1,6 +1,6 @@
 """The way of a fitted model to and from a checkpoint."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +12,23 @@ from softnn.calibration.confidence import Confidence
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.calibration.quantification import Quantifier
 from softnn.calibration.thresholds import Thresholds
+from softnn.calibration.training_labels import TrainingLabels
 from softnn.core.errors import CheckpointError
 from softnn.data.dataset import Columns
 from softnn.models.registry import model_specs
-from softnn.models.state import State
+from softnn.models.state import State, restored, state_of
 from softnn.pipeline.checkpoint import read_checkpoint, reporting_damage, write_checkpoint
 from softnn.pipeline.made_with import checked_language, earlier_language, made_with
 from softnn.pipeline.pipeline import Pipeline
 from softnn.text.seen import SeenTexts
-from softnn.topics.subtopics import ClassTopics, SubTopics
+from softnn.topics.subtopics import SubTopics
 
-_PARTS: dict[str, Any] = {
-    "confidence": Confidence,
+_PARTS = {
     "thresholds": Thresholds,
     "domain": DomainModel,
     "quantifier": Quantifier,
+    "labels": TrainingLabels,
+    "subtopics": SubTopics,
 }
 
 
@@ -43,10 +45,9 @@ def save_pipeline(pipeline: Pipeline, folder: Path, parameters: dict[str, Any]) 
     parts = {
         "about": State(about, {"prior": pipeline.prior, "seen": pipeline.seen.hashes}),
         "model": pipeline.model.state(),
-        **{name: part.state() for name in _PARTS if (part := getattr(pipeline, name))},
+        "confidence": pipeline.confidence.state(),
+        **{name: state_of(part) for name in _PARTS if (part := getattr(pipeline, name))},
     }
-    if pipeline.subtopics:
-        parts["subtopics"] = _subtopics_state(pipeline.subtopics)
     if pipeline.held_out is not None:
         columns = {name: column.to_numpy() for name, column in pipeline.held_out.items()}
         columns["suggestion"] = pd.Index(pipeline.classes).get_indexer(columns["suggestion"])
@@ -65,13 +66,12 @@ def load_pipeline(folder: Path, device: torch.device) -> tuple[Pipeline, dict[st
                 "not have. Upgrade softnn; or if the model is your own, give --config-dir, or "
                 "register it first."
             )
-        built = {
-            name: kind.from_state(parts[name]) for name, kind in _PARTS.items() if name in parts
-        }
+        built = {name: restored(parts[name], _PARTS[name]) for name in _PARTS if name in parts}
+        confidence = Confidence.from_state(parts["confidence"])
         if "made_with" in about:
             language = checked_language(about["language"], about["made_with"], folder)
         else:
-            words = built["confidence"].word_rates.words
+            words = confidence.word_rates.words
             terms = built["domain"].terms if "domain" in built else words[:0]
             language = earlier_language(about["language"], words, terms)
         parts["model"].language = language
@@ -80,6 +80,7 @@ def load_pipeline(folder: Path, device: torch.device) -> tuple[Pipeline, dict[st
             model_specs()[about["model"]].load().from_state(parts["model"], device),
             language,
             arrays["prior"],
+            confidence,
             seen=SeenTexts(arrays["seen"]),
             no_topic=about["no_topic"],
             claimed=about["claimed"],
@@ -88,28 +89,10 @@ def load_pipeline(folder: Path, device: torch.device) -> tuple[Pipeline, dict[st
         )
         if len(pipeline.classes) != len(pipeline.prior):
             raise ValueError("its labels do not match its weights")
-        if "subtopics" in parts:
-            pipeline.subtopics = _subtopics(parts["subtopics"], pipeline.classes)
+        if pipeline.subtopics:  # formats 1 and 2 did not repeat the classes there
+            pipeline.subtopics = replace(pipeline.subtopics, classes=pipeline.classes)
         if "held_out" in parts:
             columns = parts["held_out"].arrays
             suggestions = np.array(pipeline.classes, object)[columns["suggestion"]]
             pipeline.held_out = pd.DataFrame(columns | {"suggestion": suggestions})
         return pipeline, about["parameters"]
-
-
-def _subtopics_state(subtopics: SubTopics) -> State:
-    state = State({"asked": subtopics.asked, "classes": []})
-    for place, found in enumerate(subtopics.by_class):
-        state.values["classes"].append(
-            {"n_docs": found.n_docs, "words": found.words, "sizes": found.sizes}
-        )
-        state.put(str(place), {"term_hashes": found.term_hashes, "word_topics": found.word_topics})
-    return state
-
-
-def _subtopics(state: State, classes: list[Any]) -> SubTopics:
-    by_class = [
-        ClassTopics(**values | state.get(str(place)))
-        for place, values in enumerate(state.values["classes"])
-    ]
-    return SubTopics(classes, by_class, state.values["asked"])

@@ -70,9 +70,14 @@ def copy_weights(corpus: Corpus, among: Array | None = None) -> Array:
     return 1 / np.maximum(np.bincount(groups, among), 1)[groups]
 
 
+def one_of_each(groups: Array) -> Array:
+    """The place of each group's first member, in the order of the groups' numbers."""
+    return np.unique(groups, return_index=True)[1]
+
+
 def _with_leaders(keys: Array) -> Array:
     """Each text, over the first that has its key. To check only that one keeps the time linear."""
     buckets = pd.factorize(keys)[0]
-    leaders = np.unique(buckets, return_index=True)[1][buckets]
+    leaders = one_of_each(buckets)[buckets]
     docs = np.flatnonzero(leaders != np.arange(len(keys)))
     return np.stack([docs, leaders[docs]])

@@ -88,6 +88,11 @@ class Corpus:
         return self.token_offsets[self.sentence_offsets]
 
     @property
+    def doc_lengths(self) -> Array:
+        """In tokens. A text of punctuation alone has text, but no token."""
+        return np.diff(self.doc_token_offsets)
+
+    @property
     def has_text(self) -> Array:
         return np.diff(self.sentence_offsets) > 0
 

@@ -16,7 +16,7 @@ from softnn.text.corpus import Corpus
 from softnn.text.private import BLANK, blanked, in_several, without_private
 
 _LEAST_TOKENS = 4
-_TELLING_TOKENS = 10  # shorter sentences, such as "Thank you for your help", recur by chance
+TELLING_TOKENS = 10  # shorter sentences, such as "Thank you for your help", recur by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +34,15 @@ class SeenTexts:
         own = np.diff(own_offsets(whole, whole.token_offsets))
         lengths, n_words = np.diff(whole.token_offsets), _n_words(whole, whole.token_offsets)
         is_weak = boilerplate(whole) | (lengths < _LEAST_TOKENS)
-        is_weak |= own < np.minimum(lengths, _TELLING_TOKENS)  # long only by a joined footer
+        is_weak |= own < np.minimum(lengths, TELLING_TOKENS)  # long only by a joined footer
         sentences, texts = sentence_fingerprints(whole), text_fingerprints(whole)
         ids = pd.factorize(sentences)[0]
         recurs = in_several(ids, groups[whole.sentence_docs], len(ids))[ids]
-        is_weak |= (n_words < lengths) & (recurs | (n_words < _TELLING_TOKENS))
+        is_weak |= (n_words < lengths) & (recurs | (n_words < TELLING_TOKENS))
         sentences = np.where(is_weak, ~sentences, sentences)
         # A row of blanks would match every other of its length.
         offsets = whole.doc_token_offsets
-        kept = (_n_words(whole, offsets) > 0) | (np.diff(offsets) < _LEAST_TOKENS)
+        kept = (_n_words(whole, offsets) > 0) | (whole.doc_lengths < _LEAST_TOKENS)
         return cls(
             np.sort(pd.unique(np.concatenate([words, sentences, texts[kept & (texts != 0)]])))
         )
@@ -60,7 +60,7 @@ class SeenTexts:
         old, new = whole.document_shares(np.stack([seen, ~seen & ~is_weak], axis=1)).T
         found = self._has(text_fingerprints(whole)) | (old > new)
         n_blanks = np.diff(whole.token_offsets) - n_words
-        found[whole.sentence_docs[seen & (n_words >= _TELLING_TOKENS * n_blanks.clip(1))]] = True
+        found[whole.sentence_docs[seen & (n_words >= TELLING_TOKENS * n_blanks.clip(1))]] = True
         docs = whole.sentence_docs[is_weak & (n_words >= _LEAST_TOKENS)]
         found[docs[new[docs] == 0]] = True
         return found

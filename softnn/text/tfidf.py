@@ -27,9 +27,12 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     return with_values(matrix, matrix.data / np.repeat(row_lengths(matrix), np.diff(matrix.indptr)))
 
 
+def sublinear(counts: sparse.csr_array) -> sparse.csr_array:
+    return with_values(counts, 1 + np.log(counts.data))
+
+
 def weigh(counts: sparse.csr_array, idf: Array) -> sparse.csr_array:
-    """(1 + log count) × idf."""
-    return with_values(counts, (1 + np.log(counts.data)) * idf[counts.indices])
+    return with_values(counts, sublinear(counts).data * idf[counts.indices])
 
 
 def tfidf(counts: sparse.csr_array, idf: Array | None = None) -> sparse.csr_array:

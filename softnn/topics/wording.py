@@ -23,6 +23,12 @@ _WELL_KNOWN = 50  # passages; a word that stands in fewer loses by it
 _MOST_REPEATS = 0.23  # of the words that a class shows
 
 
+def distinctive_terms(probabilities: Array) -> Array:
+    """(k, up to ten) the terms that add most to each topic's divergence from the mean topic."""
+    gains = probabilities * np.log(probabilities / probabilities.mean(axis=0))
+    return np.argsort(-gains, axis=1, kind="stable")[:, :N_WORDS]
+
+
 def choose_words(word_topics: Array, terms: Array, passages: sparse.csc_array) -> Array:
     """(k, up to ten) rows of `word_topics`, whose columns in `passages` are `terms`."""
     tokens = word_topics.T.astype(float) + 1e-3
@@ -91,9 +97,9 @@ def _choose(
             if best != picks[rank]:
                 for place in range(n_candidates):
                     both = _in_both(bits, words[best], words[place])
-                    by_chance = sizes[words[best]] * sizes[words[place]] / n_passages
+                    expected = sizes[words[best]] * sizes[words[place]] / n_passages
                     # NPMI, with one passage added so that a single meeting proves little.
-                    tie = np.log((both + 1) / (by_chance + 1)) / np.log(
+                    tie = np.log((both + 1) / (expected + 1)) / np.log(
                         (n_passages + 2) / (both + 1)
                     )
                     ties[place, rank] = tie * (_ANCHOR_PULL if rank < _N_ANCHORS else 1)

@@ -7,10 +7,7 @@ from scipy import sparse
 
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
-
-_SMOOTHING = 0.3
-_SHARPNESS = 1.2
-_LONG_SENTENCE = 30  # terms; evidence grows ever more slowly past this
+from softnn.models.clusters.settings import ClusterSettings
 
 
 class Chain(NamedTuple):
@@ -24,11 +21,15 @@ class Chain(NamedTuple):
 class Posterior(NamedTuple):
     shares: Array  # (n_sentences, k)
     log_likelihood: float
-    stickiness: float  # as this reading estimates it
+    stickiness: float  # as estimated from these shares
 
 
-def read(
-    chain: Chain, rows: sparse.csr_array, sentence_offsets: Array, own_shares: Array | None = None
+def infer(
+    chain: Chain,
+    rows: sparse.csr_array,
+    sentence_offsets: Array,
+    settings: ClusterSettings,
+    own_shares: Array | None = None,
 ) -> Posterior:
     """`own_shares` are those that `chain.mass` was summed from.
 
@@ -38,12 +39,12 @@ def read(
     own = np.zeros((0, len(totals)), np.float32) if own_shares is None else own_shares
     masses = _masses(rows.indptr, rows.indices, rows.data, sentence_offsets, chain.mass, own)
     masses *= totals.mean() / totals
-    masses += np.float32(_SMOOTHING)
+    masses += np.float32(settings.smoothing)
     by_entry = sparse.csr_array(
         (rows.data, np.arange(rows.nnz), rows.indptr), (rows.shape[0], rows.nnz)
     )
     logs = by_entry @ np.log(masses, out=masses)
-    logs *= (_SHARPNESS / (1 + rows.sum(axis=1) / _LONG_SENTENCE))[:, None]
+    logs *= (settings.emission_power / (1 + rows.sum(axis=1) / settings.long_sentence))[:, None]
     peaks = logs.max(axis=1, keepdims=True)
     shares, log_likelihood, stickiness = _forward_backward(
         np.exp((logs - peaks).clip(min=-30)), sentence_offsets, chain.prior, chain.stickiness
@@ -75,9 +76,9 @@ def _masses(
 
 @kernel
 def _forward_backward(
-    fits: Array, offsets: Array, prior: Array, stickiness: float
+    emissions: Array, offsets: Array, prior: Array, stickiness: float
 ) -> tuple[Array, float, float]:
-    n, k = fits.shape
+    n, k = emissions.shape
     shares, scales, later = np.empty((n, k), np.float32), np.zeros(n), np.empty(k)
     stays, steps = 1.0, 2.0
     for doc in range(len(offsets) - 1):
@@ -85,7 +86,7 @@ def _forward_backward(
         for s in range(first, stop):
             for c in range(k):
                 kept = shares[s - 1, c] if s > first else prior[c]
-                shares[s, c] = fits[s, c] * (stickiness * kept + (1 - stickiness) * prior[c])
+                shares[s, c] = emissions[s, c] * (stickiness * kept + (1 - stickiness) * prior[c])
                 scales[s] += shares[s, c]
             for c in range(k):
                 shares[s, c] /= scales[s]
@@ -93,7 +94,7 @@ def _forward_backward(
         for s in range(stop - 2, first - 1, -1):
             anew = 0.0
             for c in range(k):
-                later[c] *= fits[s + 1, c] / scales[s + 1]
+                later[c] *= emissions[s + 1, c] / scales[s + 1]
                 anew += prior[c] * later[c]
             for c in range(k):
                 stays += stickiness * shares[s, c] * later[c]

@@ -11,24 +11,23 @@ from softnn.core.arrays import Array, batches, normalise_rows
 from softnn.core.errors import InputError
 from softnn.core.progress import announce
 from softnn.data.labels import Targets
-from softnn.models.clusters.chain import Chain, read
+from softnn.models.clusters.chain import Chain, infer
 from softnn.models.clusters.search import MOST_AUTOMATIC, Search
+from softnn.models.clusters.settings import ClusterSettings
 from softnn.models.options import ClusterOptions
 from softnn.models.protocol import HeldOut, Runtime
-from softnn.models.state import State
+from softnn.models.state import State, fields_from, state_of
 from softnn.text.content import ContentWords
-from softnn.text.copies import copy_groups, sentence_fingerprints
+from softnn.text.copies import copy_weights, sentence_fingerprints
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 from softnn.text.private import without_private
 from softnn.text.tfidf import document_counts, inverse_frequency, tfidf, with_values
 from softnn.topics.subtopics import topic_names
-from softnn.topics.wording import N_WORDS
+from softnn.topics.wording import N_WORDS, distinctive_terms
 
 _MOST_CELLS = 40_000_000  # tokens × topics; a larger corpus is fitted on a sample
 _MOST_TOKENS = 2_000_000
-_LEAST_DOCS = 3  # that a term must stand in, where there are enough such terms
-_SHARPNESS = 1.5  # the share error is lowest near the median, which is sharper than the mean
 
 
 class ClusterModel:
@@ -37,6 +36,7 @@ class ClusterModel:
     term_hashes: Array
     idf: Array
     chain: Chain
+    settings: ClusterSettings = ClusterSettings()
 
     def __init__(self, options: ClusterOptions, runtime: Runtime) -> None:
         self.options, self.runtime = options, runtime
@@ -47,10 +47,10 @@ class ClusterModel:
         corpus = _sample(corpus, MOST_AUTOMATIC if isinstance(asked, str) else asked, rng)
         content = ContentWords.of(without_private(corpus))
         doc_counts = document_counts(content.counts(content.corpus.doc_token_offsets))
-        kept = doc_counts >= _LEAST_DOCS
+        kept = doc_counts >= self.settings.least_docs
         kept = kept if kept.sum() >= 5 * N_WORDS else doc_counts > 0
         self.term_hashes = content.term_hashes[kept]
-        self.idf = inverse_frequency(doc_counts[kept], len(corpus)) ** 0.5
+        self.idf = inverse_frequency(doc_counts[kept], len(corpus)) ** self.settings.idf_power
         rows = self._rows(content)
         n_sentences = int(np.count_nonzero(np.diff(rows.indptr)))
         n_usable = min(n_sentences, len(self.idf))
@@ -61,34 +61,23 @@ class ClusterModel:
             )
 
         fingerprints = pd.factorize(sentence_fingerprints(corpus))[0]
-        groups = copy_groups(corpus)
-        copies = np.maximum(
-            np.bincount(fingerprints)[fingerprints],
-            np.bincount(groups)[groups][corpus.sentence_docs],
-        )
+        repeats = np.bincount(fingerprints)[fingerprints]
+        weights = np.minimum(1 / repeats, copy_weights(corpus)[corpus.sentence_docs]).astype("f4")
         search = Search(
-            rows, corpus.sentence_offsets, 1 / copies.astype(np.float32), self.runtime.device, rng
+            rows, corpus.sentence_offsets, weights, self.settings, self.runtime.device, rng
         )
         if isinstance(asked, str):
-            asked = search.count_topics(
-                int(np.clip(np.sqrt(n_sentences) / 3, 2, min(n_usable, MOST_AUTOMATIC)))
-            )
+            most = np.clip(np.sqrt(n_sentences) / self.settings.counting_divisor, 2, MOST_AUTOMATIC)
+            asked = search.count_topics(min(int(most), n_usable))
         mass, prior, stickiness = search.find(asked)
         order = np.argsort(-prior, kind="stable")
         self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness)
 
         spelt = content.spellings(content.corpus.tokens)[kept]
-        self.words = [
-            [corpus.vocabulary[w] for w in spelt[terms]] for terms in self._typical_terms()
-        ]
+        typical = distinctive_terms(normalise_rows(self.chain.mass.T + 0.01))
+        self.words = [[corpus.vocabulary[w] for w in spelt[terms]] for terms in typical]
         self.classes = topic_names(self.words)
         return []
-
-    def _typical_terms(self) -> Array:
-        """Those that add most to the divergence of a topic from the whole."""
-        inside = normalise_rows(self.chain.mass.T + 0.01)
-        gains = inside * np.log(inside / inside.mean(axis=0))
-        return np.argsort(-gains, axis=1, kind="stable")[:, :N_WORDS]
 
     def _rows(self, content: ContentWords) -> sparse.csr_array:
         """Tf-idf for each sentence, scaled so that its terms weigh about 1 each."""
@@ -101,31 +90,22 @@ class ClusterModel:
         shares = np.zeros((corpus.n_sentences, len(self.classes)), np.float32)
         for first, stop in batches(offsets, 200_000 // len(self.classes)):
             part = slice(offsets[first], offsets[stop])
-            shares[part] = read(
-                self.chain, rows[part], offsets[first : stop + 1] - part.start
-            ).shares
+            own_offsets = offsets[first : stop + 1] - part.start
+            shares[part] = infer(self.chain, rows[part], own_offsets, self.settings).shares
         shares[(np.diff(rows.indptr[offsets]) == 0)[corpus.sentence_docs]] = 0
-        return normalise_rows(shares**_SHARPNESS)
+        return normalise_rows(shares**self.settings.sharpness)
 
     def state(self) -> State:
-        mass, prior, stickiness = self.chain
-        return State(
-            {"classes": self.classes, "words": self.words, "stickiness": stickiness},
-            {"term_hashes": self.term_hashes, "idf": self.idf, "mass": mass, "prior": prior},
-        )
+        return state_of(self)
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
-        model, values, arrays = cls(ClusterOptions(), Runtime(device)), state.values, state.arrays
-        model.classes, model.words = values["classes"], values["words"]
-        model.term_hashes, model.idf = arrays["term_hashes"], arrays["idf"]
-        model.chain = Chain(arrays["mass"], arrays["prior"], values["stickiness"])
+        model = cls(ClusterOptions(), Runtime(device))
+        vars(model).update(fields_from(state, cls))
         return model
 
 
 def _sample(corpus: Corpus, k: int, rng: np.random.Generator) -> Corpus:
     docs = rng.permutation(np.flatnonzero(corpus.has_text & ~non_answers(corpus)))
-    tokens = np.cumsum(np.diff(corpus.doc_token_offsets)[docs])
-    return corpus.take(
-        np.sort(docs[: np.searchsorted(tokens, min(_MOST_TOKENS, _MOST_CELLS // k)) + 1])
-    )
+    n_docs = np.searchsorted(corpus.doc_lengths[docs].cumsum(), min(_MOST_TOKENS, _MOST_CELLS // k))
+    return corpus.take(np.sort(docs[: n_docs + 1]))

@@ -14,12 +14,11 @@ from softnn.clustering.validity import rank_cluster_counts
 from softnn.core.arrays import Array, normalise_rows, owners
 from softnn.core.linalg import leading_directions, unit_length
 from softnn.core.threads import map_threads
-from softnn.models.clusters.chain import Chain, Posterior, read
+from softnn.models.clusters.chain import Chain, Posterior, infer
+from softnn.models.clusters.settings import ClusterSettings
 from softnn.text.tfidf import row_lengths, unit_rows
 
 MOST_AUTOMATIC = 20
-_DIMENSIONS = 60
-_TRIAL_ROUNDS, _FINAL_ROUNDS = 6, 20
 _POINTS_TO_COUNT = 5000
 
 
@@ -28,13 +27,15 @@ class Search:
         self,
         rows: sparse.csr_array,
         sentence_offsets: Array,
-        originality: Array,
+        weights: Array,
+        settings: ClusterSettings,
         device: Any,
         rng: np.random.Generator,
     ) -> None:
-        """`rows` holds each sentence's weighted terms. A repeated one has less `originality`."""
-        self.rows, self.offsets, self.originality = rows, sentence_offsets, originality
-        self.options = {"n_init": 4, "tol": 1e-3, "device": device}
+        """`rows` holds each sentence's weighted terms. A repeated one has a lower weight."""
+        self.rows, self.offsets, self.weights = rows, sentence_offsets, weights
+        self.settings = settings
+        self.options = {"n_init": settings.restarts, "tol": 1e-3, "device": device}
         self.rng, docs = rng, owners(sentence_offsets)
         joined = (docs[1:] == docs[:-1]).astype(np.float32)
         self.neighbours = sparse.diags_array(
@@ -44,12 +45,12 @@ class Search:
     def _space(self, dimensions: int) -> tuple[Array, Array]:
         """Each sentence's place, on axes sorted by how long they persist through a document."""
         n = self.rows.shape[0]
-        rows = sparse.diags_array(self.originality**0.4) @ self.rows
+        rows = sparse.diags_array(self.weights**self.settings.copy_power) @ self.rows
         by_doc = sparse.csr_array((np.ones(n, np.float32), np.arange(n), self.offsets))
         directions, _ = leading_directions(unit_rows(by_doc @ rows), dimensions, self.rng, passes=3)
         places, lengths = rows @ directions, row_lengths(rows)
         places -= np.outer(lengths, places.sum(axis=0) / lengths.sum())
-        persistence = places.T @ (self.neighbours @ places + 0.4 * places)
+        persistence = places.T @ (self.neighbours @ places + self.settings.own_persistence * places)
         strengths, axes = np.linalg.eigh(persistence)
         return places @ axes[:, ::-1], np.maximum(strengths[::-1] / max(strengths[-1], 1e-9), 0)
 
@@ -57,12 +58,13 @@ class Search:
         """Unit vectors, each blended with its neighbours, and how much each counts."""
         blended = places + np.float32(smoothing) * (self.neighbours @ places)
         lengths = np.linalg.norm(blended, axis=1)
-        weights = np.minimum(lengths, np.median(lengths)) * np.sqrt(self.originality) + 1e-6
+        weights = np.minimum(lengths, np.median(lengths)) * np.sqrt(self.weights) + 1e-6
         return unit_length(blended).astype(np.float32), weights
 
     def count_topics(self, most: int) -> int:
-        places, strengths = self._space(_DIMENSIONS)
-        points, weights = self._view((places * strengths**1.4)[:, :MOST_AUTOMATIC], 1)
+        places, strengths = self._space(self.settings.dimensions)
+        places = places * strengths**self.settings.counting_dominance
+        points, weights = self._view(places[:, :MOST_AUTOMATIC], 1)
         order = np.argsort(self.rng.exponential(size=len(points)) / weights)
         sample = points[order[: min(_POINTS_TO_COUNT, max(most, len(points) // 2))]]
         # Every measure favours two halves, which tell a reader little.
@@ -72,18 +74,8 @@ class Search:
         return int(ranked["n_clusters"][0])
 
     def find(self, k: int) -> Chain:
-        places, strengths = self._space(max(_DIMENSIONS, 2 * k + 4))
-        # Dimensions, how far the strong axes dominate, and how much neighbours blend in.
-        views = [
-            (max(k - 1, 2), 0.5, 0.4),
-            (k, 0, 0),
-            (k + 1, 0, 0.2),
-            (k + 2, 0.5, 1),
-            (k + 4, 0.5, 0.4),
-            (k + 4, 0, 0.6),
-            (2 * k, 0.25, 0),
-            (2 * k + 4, 0.5, 0.4),
-        ]
+        places, strengths = self._space(max(self.settings.dimensions, 2 * k + 4))
+        views = self.settings.views(k)
 
         def attempt(job: tuple[tuple[int, float, float], np.random.Generator]) -> Posterior:
             (dimensions, dominance, smoothing), rng = job
@@ -91,19 +83,19 @@ class Search:
             start = fuzzy_kmeans(
                 points[None], k, sample_weight=weights, random_state=rng, **self.options
             )
-            return self._refine(Posterior(start.memberships[0], 0, 0.5), _TRIAL_ROUNDS)
+            return self._refine(Posterior(start.memberships[0], 0, 0.5), self.settings.first_rounds)
 
         attempts = map_threads(attempt, zip(views, self.rng.spawn(len(views)), strict=True))
         best = max(attempts, key=lambda posterior: posterior.log_likelihood)
-        return self._chain(self._refine(best, _FINAL_ROUNDS))
+        return self._chain(self._refine(best, self.settings.final_rounds))
 
     def _chain(self, posterior: Posterior) -> Chain:
-        mass = self.rows.T @ (posterior.shares * self.originality[:, None])
-        # A full prior would let the largest topic swallow the rest.
-        prior = normalise_rows((posterior.shares.sum(axis=0, dtype=float) + 1) ** 0.3)
-        return Chain(mass, prior, posterior.stickiness)
+        mass = self.rows.T @ (posterior.shares * self.weights[:, None])
+        sizes = posterior.shares.sum(axis=0, dtype=float) + 1
+        return Chain(mass, normalise_rows(sizes**self.settings.prior_power), posterior.stickiness)
 
     def _refine(self, posterior: Posterior, rounds: int) -> Posterior:
         for _ in range(rounds):
-            posterior = read(self._chain(posterior), self.rows, self.offsets, posterior.shares)
+            chain = self._chain(posterior)
+            posterior = infer(chain, self.rows, self.offsets, self.settings, posterior.shares)
         return posterior

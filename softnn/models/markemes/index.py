@@ -1,21 +1,35 @@
 """The index of textual markedness (InTeM), and the choice of markemes by it."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array, owners
+from softnn.core.arrays import Array, offsets_of, owners
+from softnn.core.settings import Settings
 from softnn.models.options import MarkemeOptions
+from softnn.models.smoothing import Smoothing
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
 from softnn.text.tfidf import with_values
 
-_SKEWNESS_PER_ROOT = 0.95  # the paper's 1.9 for four classes; √K is the most that K can give
-_LEAST_IN_A_CLASS = 3
-_SKEWNESS_OVER_TEXTS = 2.0  # a word of every fifth text has less
+
+@dataclass(frozen=True)
+class MarkemeSettings(Settings):
+    """Every tuned number of the markeme model. A checkpoint keeps them."""
+
+    skewness_per_root: float = 0.95  # the paper's 1.9 for four classes; K can give √K at most
+    skewness_over_texts: float = 2.0  # a word of every fifth text has less
+    least_in_a_class: int = 3
+    smoothing: float = 0.1  # of naive Bayes
+    sharpness: float = 0.4  # under 1, as context counts each word several times
+    context: Smoothing = Smoothing()  # noqa: RUF009
+
+
+USUAL = MarkemeSettings()
 
 
 def _tokens_up_to(rows: Array, keys: Array, counts: Array) -> Array:
@@ -45,11 +59,11 @@ def markedness(
     return with_values(counts, np.round(by_frequency - longer, 9))
 
 
-def _turns(homes: Array, merit: Array) -> Array:
+def _ranks(homes: Array, merit: Array) -> Array:
     """Each term's rank inside its class, from 0."""
-    order, turns = np.lexsort((-merit, homes)), np.empty(len(homes))
-    turns[order] = np.arange(len(homes)) - np.searchsorted(homes[order], homes[order])
-    return turns
+    order, ranks = np.lexsort((-merit, homes)), np.empty(len(homes))
+    ranks[order] = np.arange(len(homes)) - np.searchsorted(homes[order], homes[order])
+    return ranks
 
 
 def skewness(values: sparse.csr_array) -> Array:
@@ -75,22 +89,21 @@ class Markedness:
         content = ContentWords.of(corpus)
         spelt = content.spellings(corpus.tokens)
         words = np.array([*corpus.vocabulary, ""], object)[spelt]
-        counts, sizes = (
-            content.counts(corpus.doc_token_offsets),
-            np.array(list(map(len, words)), int),
-        )
+        counts = content.counts(corpus.doc_token_offsets)
+        sizes = np.array(list(map(len, words)), int)
         by_length = np.bincount(sizes, counts.sum(axis=0)) if lengths == "global" else None
         return cls(content, words, counts, markedness(counts, sizes, by_length))
 
     def among(self, blanked: Corpus) -> Self:
         """Only the words that are left in this copy of the corpus can be markemes."""
-        spelt = self.content.spellings(
-            blanked.tokens[blanked.tokens < len(self.content.word_terms)]
-        )
+        kept = blanked.tokens < len(self.content.word_terms)
+        spelt = self.content.spellings(blanked.tokens[kept])
         index = with_values(self.index, self.index.data * (spelt >= 0)[self.index.indices])
         return replace(self, words=np.array(blanked.vocabulary, object)[spelt], index=index)
 
-    def choose(self, shares: Array | None, options: MarkemeOptions) -> Array:
+    def choose(
+        self, shares: Array | None, options: MarkemeOptions, settings: MarkemeSettings = USUAL
+    ) -> Array:
         """The terms that pass both filters, the best first. `shares` has zeros for no label.
 
         With no labels, skewness is that over the texts.
@@ -99,42 +112,32 @@ class Markedness:
         marked = docs @ (self.index > 0)
         frequency = docs @ self.counts
         if shares is None:
-            skew, usual = skewness(self.counts), _SKEWNESS_OVER_TEXTS
+            skew, usual = skewness(self.counts), settings.skewness_over_texts
         else:
             by_class = (self.counts.T @ shares) / np.maximum(shares.T @ self.counts.sum(axis=1), 1)
-            k = shares.shape[1]
+            k, totals = shares.shape[1], np.maximum(by_class.sum(axis=1), 1e-12)
             if k > 2:
-                skew = skewness(
-                    sparse.csr_array(by_class.T / np.maximum(by_class.sum(axis=1), 1e-12))
-                )
+                skew = skewness(sparse.csr_array(by_class.T / totals))
             else:  # two values have no skewness, so take how one-sided they are, on the same scale
-                skew = np.sqrt(k) * by_class.max(axis=1) / np.maximum(by_class.sum(axis=1), 1e-12)
-            usual = _SKEWNESS_PER_ROOT * np.sqrt(k)
+                skew = np.sqrt(k) * by_class.max(axis=1) / totals
+            usual = settings.skewness_per_root * np.sqrt(k)
         least = usual if isinstance(options.min_skewness, str) else options.min_skewness
         passes = (marked > 0) & (frequency >= options.min_frequency) & (skew >= least)
         if shares is not None:  # no class may be left without words, or it could never be named
             homes, usable = by_class.argmax(axis=1), (marked > 0) & (frequency >= 2)
-            passes |= usable & (
-                _turns(homes, np.where(usable, skew + np.log(frequency + 1), -np.inf))
-                < _LEAST_IN_A_CLASS
-            )
+            merit = np.where(usable, skew + np.log(frequency + 1), -np.inf)
+            passes |= usable & (_ranks(homes, merit) < settings.least_in_a_class)
             reach = ((self.counts > 0).T @ shares)[np.arange(len(homes)), homes]
-            marked = -_turns(homes, reach * passes)
+            marked = -_ranks(homes, reach * passes)
         ranked = np.argsort(np.where(passes, -marked, np.inf), kind="stable")
         return ranked[: passes.sum()][: options.max_features]
 
     def keywords(self, count: int) -> list[list[str]]:
         rows, values = owners(self.index.indptr), self.index.data
         order = np.lexsort((-values, rows))
-        order = order[
-            (values[order] > 0) & (np.arange(len(rows)) - self.index.indptr[rows] < count)
-        ]
-        found: list[list[str]] = [[] for _ in range(self.index.shape[0])]
-        for row, word in zip(
-            rows[order].tolist(), self.words[self.index.indices[order]], strict=True
-        ):
-            found[row].append(word)
-        return found
+        kept = (values[order] > 0) & (np.arange(len(rows)) - self.index.indptr[rows] < count)
+        words = self.words[self.index.indices[order[kept]]].tolist()
+        return [words[a:b] for a, b in pairwise(offsets_of(kept)[self.index.indptr].tolist())]
 
 
 def correlations(counts: sparse.csr_array, words: Array, count: int) -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """The model: naive Bayes on markemes, with classes from labels or from k-means."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from scipy import sparse
 from scipy.special import softmax
 
 from softnn.clustering.themes import cluster_rows
@@ -15,38 +15,27 @@ from softnn.core.linalg import leading_directions
 from softnn.core.progress import announce
 from softnn.data.labels import Targets
 from softnn.models.folds import cross_predict, usable_labels
-from softnn.models.markemes.index import Markedness, correlations
+from softnn.models.markemes.index import Markedness, MarkemeSettings, correlations
 from softnn.models.options import MarkemeOptions
 from softnn.models.protocol import Extras, HeldOut, Runtime
-from softnn.models.smoothing import with_context
-from softnn.models.state import State
+from softnn.models.state import State, fields_from, state_of
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
 from softnn.text.private import without_private
-from softnn.text.tfidf import tfidf, with_values
+from softnn.text.tfidf import sublinear, tfidf
 from softnn.topics.subtopics import topic_names
-from softnn.topics.wording import N_WORDS
+from softnn.topics.wording import distinctive_terms
 
-_SMOOTHING = 0.1
-_TEMPER = 0.4  # context counts each word several times
 _MOST_TO_CLUSTER = 2000  # markemes
 _MOST_PAIRS, _KEYWORDS_OF_A_TEXT = 200, 5
-
-
-def _damped(counts: sparse.csr_array) -> sparse.csr_array:
-    return with_values(counts, 1 + np.log(counts.data))
-
-
-def naive_bayes(counts: sparse.csr_array, shares: Array) -> Array:
-    """(n_terms, n_classes): the log chance of each term in each class."""
-    return np.log(normalise_rows(shares.T @ _damped(counts) + _SMOOTHING)).T.astype(np.float32)
 
 
 class MarkemeModel:
     classes: list[Any]
     words: list[str]
     term_hashes: Array
-    log_probabilities: Array
+    log_probabilities: Array  # (n_terms, n_classes)
+    settings: MarkemeSettings = MarkemeSettings()
 
     def __init__(self, options: MarkemeOptions, runtime: Runtime) -> None:
         self.options, self.runtime = options, runtime
@@ -55,7 +44,7 @@ class MarkemeModel:
         announce("Finding markemes")
         marked = Markedness.of(corpus, self.options.lengths).among(without_private(corpus))
         targets = None if targets is None else usable_labels(corpus, targets)
-        chosen = marked.choose(targets.shares if targets else None, self.options)
+        chosen = marked.choose(targets.shares if targets else None, self.options, self.settings)
         if len(chosen) < 2:
             raise InputError(
                 "Fewer than two words pass as markemes. A markeme is repeated inside a text, so "
@@ -72,12 +61,15 @@ class MarkemeModel:
                 rng,
             )
             self._learn(marked, chosen, shares)
-            self.classes = topic_names(self.keywords())
+            typical = distinctive_terms(np.exp(self.log_probabilities).T)
+            self.classes = topic_names([[self.words[at] for at in terms] for terms in typical])
             return []
 
         def shares_of(known: Targets, texts: Corpus) -> Array:
-            model = MarkemeModel(self.options, self.runtime)
-            model._learn(marked, marked.choose(known.shares, self.options), known.shares)
+            model = copy(self)
+            model._learn(
+                marked, marked.choose(known.shares, self.options, self.settings), known.shares
+            )
             return model.sentence_shares(texts)
 
         self.classes = targets.classes
@@ -85,27 +77,17 @@ class MarkemeModel:
         return cross_predict(corpus, targets, shares_of)
 
     def _learn(self, marked: Markedness, chosen: Array, shares: Array) -> None:
-        self.words, self.term_hashes = (
-            marked.words[chosen].tolist(),
-            marked.content.term_hashes[chosen],
-        )
-        self.log_probabilities = naive_bayes(marked.counts[:, chosen], shares)
-
-    def keywords(self) -> list[list[str]]:
-        """For each class, the markemes that set it apart most."""
-        probabilities = np.exp(self.log_probabilities)
-        gains = probabilities * np.log(probabilities / probabilities.mean(axis=1, keepdims=True))
-        return [
-            [self.words[at] for at in np.argsort(-gain, kind="stable")[:N_WORDS]]
-            for gain in gains.T
-        ]
+        """Multinomial naive Bayes."""
+        self.words = marked.words[chosen].tolist()
+        self.term_hashes = marked.content.term_hashes[chosen]
+        mass = shares.T @ sublinear(marked.counts[:, chosen]) + self.settings.smoothing
+        self.log_probabilities = np.log(normalise_rows(mass)).T.astype(np.float32)
 
     def sentence_shares(self, corpus: Corpus) -> Array:
         content = ContentWords.of(corpus)
         counts = content.as_terms(content.counts(corpus.token_offsets), self.term_hashes)
-        shares = softmax(
-            _TEMPER * with_context(_damped(counts) @ self.log_probabilities, corpus), axis=1
-        )
+        scores = self.settings.context(sublinear(counts) @ self.log_probabilities, corpus)
+        shares = softmax(self.settings.sharpness * scores, axis=1)
         shares[(np.diff(counts.indptr[corpus.sentence_offsets]) == 0)[corpus.sentence_docs]] = 0
         return shares.astype(np.float32)
 
@@ -123,17 +105,10 @@ class MarkemeModel:
         return Extras(files, {"keywords": marked.keywords(_KEYWORDS_OF_A_TEXT)})
 
     def state(self) -> State:
-        return State(
-            {"classes": self.classes, "words": self.words},
-            {"term_hashes": self.term_hashes, "log_chances": self.log_probabilities},
-        )
+        return state_of(self)
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
         model = cls(MarkemeOptions(), Runtime(device))
-        model.classes, model.words = state.values["classes"], state.values["words"]
-        model.term_hashes, model.log_probabilities = (
-            state.arrays["term_hashes"],
-            state.arrays["log_chances"],
-        )
+        vars(model).update(fields_from(state, cls))
         return model
