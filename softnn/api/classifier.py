@@ -180,17 +180,16 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
 
         A mean of predictions leans toward the training mix, and this corrects it. `answered` is
         the plain mean over the texts whose status is `ok`. Texts on a theme that the model never
-        learned are left out, and `attrs["on_new_theme"]` counts them.
+        learned are left out, and `attrs["on_new_theme"]` counts them. Training texts count by
+        their labels.
         """
-        from softnn.analysis.new_themes import new_themes
+        from softnn.analysis.corpus import adjusted_tally
 
         predictions, pipeline = self.read(texts), self.pipeline_
-        answers, rows = (
-            pipeline.answers(predictions),
-            sample_rows(len(predictions.corpus), MOST_FOR_TOTALS),
-        )
-        new = new_themes(pipeline, predictions.take(rows), answers.iloc[rows])
-        tally = Tally.of(answers).without(answers.iloc[rows], new.docs)
+        answers = pipeline.answers(predictions)
+        rows = sample_rows(len(answers), MOST_FOR_TOTALS)
+        sample = predictions.take(rows), answers.iloc[rows]
+        tally = adjusted_tally(Tally.of(answers), pipeline, *sample)
         return tally.totals(pipeline.classes, pipeline.quantifier)
 
     def review(self, texts: Texts, labels: Any = None, size: int = 100) -> pd.DataFrame:

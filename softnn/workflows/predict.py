@@ -114,8 +114,7 @@ def _predict(
         check_sheet_rows(map(len, all_chunks(sources)))
 
     # These load only now, so that bad input is reported at once.
-    from softnn.analysis.corpus import analyse
-    from softnn.analysis.new_themes import has_risen_words, new_themes
+    from softnn.analysis.corpus import adjusted_tally, analyse, needs_adjusting
     from softnn.api.classifier import load
     from softnn.report.page import run_page
     from softnn.report.results import Results
@@ -143,7 +142,7 @@ def _predict(
     sample = _sampled(sources, columns, [text, *by], sample_rows(tally.statuses.total(), most))
     pipeline, results = model.pipeline_, Results(sample.name, notes)
     corpus = Corpus.from_texts(sample.texts(), pipeline.language)
-    if report.path or has_risen_words(pipeline, corpus):
+    if report.path or needs_adjusting(pipeline, corpus):
         predictions, answers = Answered.joined(corpus, kept) if kept else answered(model, corpus)
         answers = answers.set_axis(sample.table.index)
         if report.path:
@@ -151,7 +150,7 @@ def _predict(
             results.analysis = analyse(pipeline, predictions, answers, None, periods, tally)
             tally = results.analysis.tally
         else:
-            tally = tally.without(answers, new_themes(pipeline, predictions, answers).docs)
+            tally = adjusted_tally(tally, pipeline, predictions, answers)
     totals = tally.totals(pipeline.classes, pipeline.quantifier)
     page = run_page(results, report.texts) if report.path else None
     return PredictionRun(out.path, out.notes, tally.statuses, totals, notes, page)

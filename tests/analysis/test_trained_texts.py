@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import softnn
-from softnn.analysis.corpus import adjusted_tally, analyse, needs_adjusting
+from softnn.analysis.corpus import analyse
 from softnn.analysis.totals import Tally
 from softnn.text.corpus import Corpus
 
@@ -33,27 +33,23 @@ def fitted(request):
     return model, table, unlabelled, request.param
 
 
-def share_of_a(tally, pipeline):
-    return tally.totals(pipeline.classes, pipeline.quantifier).set_index("topic")["share"]["a"]
-
-
-def test_totals_of_the_training_texts_are_their_labels(fitted, tmp_path):
+def test_totals_of_the_training_texts_are_their_labels(fitted, command, monkeypatch):
     model, table, *_ = fitted
-    model.save(tmp_path)
-    pipeline = softnn.load(tmp_path).pipeline_
-    predictions = model.read(table["text"])
+    model.save("model")
+    pipeline, predictions = softnn.load("model").pipeline_, model.read(table["text"])
     answers = pipeline.answers(predictions)
-    true = (table["label"] == "a").mean()
-    assert abs(share_of_a(Tally.of(answers), pipeline) - true) > 0.03
-    assert needs_adjusting(pipeline, predictions.corpus)
-    half = np.arange(0, len(table), 2)
-    whole = analyse(pipeline, predictions, answers, None, None).tally
-    assert share_of_a(whole, pipeline) == pytest.approx(true, abs=0.01)
-    part = adjusted_tally(Tally.of(answers), pipeline, predictions.take(half), answers.iloc[half])
-    assert share_of_a(part, pipeline) == pytest.approx(
-        (table["label"][half] == "a").mean(), abs=0.01
-    )
-    assert part.n_texts == whole.n_texts == Tally.of(answers).n_texts
+    true = (table["label"] == "a")[answers["confidence"] > 0].mean()
+
+    def error(totals):
+        return abs(totals.set_index("topic")["share"]["a"] - true)
+
+    assert error(Tally.of(answers).totals(pipeline.classes, pipeline.quantifier)) > 0.03
+    assert error(model.totals(table["text"])) < 1e-6
+    assert error(analyse(pipeline, predictions, answers, None, None).totals) < 1e-6
+    table[["text"]].to_csv("old.csv")
+    assert f"{true:.1%}" in command("predict checkpoint=model data.path=old.csv out=out.csv")
+    monkeypatch.setattr("softnn.api.classifier.MOST_FOR_TOTALS", 400)
+    assert error(model.totals(table["text"])) < 0.025
 
 
 def test_stock_answers_and_unlabelled_rows_are_fresh(fitted):
