@@ -4,29 +4,42 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from softnn.api.classifier import SoftClassifier, load
-    from softnn.api.markemes import MarkemeVectorizer
-    from softnn.clustering.batch import fuzzy_kmeans
-    from softnn.clustering.estimator import FuzzyKMeans
-    from softnn.core.errors import CheckpointError, InputError, SoftnnError
-    from softnn.data.example import load_example
-    from softnn.data.labels import Targets
-    from softnn.embeddings.mining import mine_relations
-    from softnn.evaluation.compare import compare, score
-    from softnn.models.protocol import Model, Trial
-    from softnn.models.registry import register_evidence, register_model
-    from softnn.models.state import State
-    from softnn.models.two_stage.evidence.source import Evidence, Scores
-    from softnn.references.generate import generate_references
-    from softnn.text.corpus import Corpus
-    from softnn.topics.coherence import coherence, npmi
-    from softnn.topics.discover import discover_topics
-    from softnn.topics.index import ReferenceIndex
-    from softnn.workflows.evaluate import EvaluateOptions, run_evaluation
-    from softnn.workflows.options import DataOptions, ReportOptions, TopicOptions, TrainOptions
-    from softnn.workflows.predict import PredictOptions, run_prediction
-    from softnn.workflows.results import TrainingRun
-    from softnn.workflows.train import run_training
+    from softnn.api.classifier import SoftClassifier as SoftClassifier
+    from softnn.api.classifier import load as load
+    from softnn.api.markemes import MarkemeVectorizer as MarkemeVectorizer
+    from softnn.clustering.batch import fuzzy_kmeans as fuzzy_kmeans
+    from softnn.clustering.estimator import FuzzyKMeans as FuzzyKMeans
+    from softnn.core.errors import CheckpointError as CheckpointError
+    from softnn.core.errors import InputError as InputError
+    from softnn.core.errors import SoftnnError as SoftnnError
+    from softnn.data.example import load_example as load_example
+    from softnn.data.labels import Targets as Targets
+    from softnn.embeddings.mining import mine_relations as mine_relations
+    from softnn.evaluation.compare import compare as compare
+    from softnn.evaluation.compare import score as score
+    from softnn.models.protocol import Model as Model
+    from softnn.models.protocol import Trial as Trial
+    from softnn.models.registry import register_evidence as register_evidence
+    from softnn.models.registry import register_model as register_model
+    from softnn.models.state import State as State
+    from softnn.models.two_stage.evidence.source import Evidence as Evidence
+    from softnn.models.two_stage.evidence.source import Scores as Scores
+    from softnn.references.generate import generate_references as generate_references
+    from softnn.text.corpus import Corpus as Corpus
+    from softnn.topics.coherence import coherence as coherence
+    from softnn.topics.coherence import npmi as npmi
+    from softnn.topics.discover import discover_topics as discover_topics
+    from softnn.topics.index import ReferenceIndex as ReferenceIndex
+    from softnn.workflows.evaluate import EvaluateOptions as EvaluateOptions
+    from softnn.workflows.evaluate import run_evaluation as run_evaluation
+    from softnn.workflows.options import DataOptions as DataOptions
+    from softnn.workflows.options import ReportOptions as ReportOptions
+    from softnn.workflows.options import TopicOptions as TopicOptions
+    from softnn.workflows.options import TrainOptions as TrainOptions
+    from softnn.workflows.predict import PredictOptions as PredictOptions
+    from softnn.workflows.predict import run_prediction as run_prediction
+    from softnn.workflows.results import TrainingRun as TrainingRun
+    from softnn.workflows.train import run_training as run_training
 
 __version__ = "0.2.0"
 
@@ -69,44 +82,7 @@ _HOMES = {
     "run_training": "workflows.train",
     "score": "evaluation.compare",
 }
-__all__ = [
-    "CheckpointError",
-    "Corpus",
-    "DataOptions",
-    "EvaluateOptions",
-    "Evidence",
-    "FuzzyKMeans",
-    "InputError",
-    "MarkemeVectorizer",
-    "Model",
-    "PredictOptions",
-    "ReferenceIndex",
-    "ReportOptions",
-    "Scores",
-    "SoftClassifier",
-    "SoftnnError",
-    "State",
-    "Targets",
-    "TopicOptions",
-    "TrainOptions",
-    "TrainingRun",
-    "Trial",
-    "coherence",
-    "compare",
-    "discover_topics",
-    "fuzzy_kmeans",
-    "generate_references",
-    "load",
-    "load_example",
-    "mine_relations",
-    "npmi",
-    "register_evidence",
-    "register_model",
-    "run_evaluation",
-    "run_prediction",
-    "run_training",
-    "score",
-]
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
