@@ -29,7 +29,7 @@ lock: .venv/benchmark
 
 .venv/installed: pyproject.toml requirements.lock
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(INSTALL) --editable ".[dev,pretrained,wordnet,cluster]"
+	$(INSTALL) --editable ".[dev,pretrained,wordnet,cluster,optuna,mlflow]"
 	touch $@
 
 .venv/benchmark: .venv/installed

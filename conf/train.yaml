@@ -1,8 +1,10 @@
 # python -m softnn.train
 defaults:
+  - embedding: corpus  # first, so that a model may choose another
   - model: cnn
-  - embedding: corpus
+  - trainer: default
   - topics: lda
+  - tracker: none
   - _self_
   - experiment: null
 

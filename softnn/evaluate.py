@@ -14,7 +14,7 @@ Options:
   references.size        Mixtures of each kind to score a checkpoint on too. Default: 1000
   report.by              A column of dates or groups, for trends
   report.texts           How much text the report carries: none, examples or all (default)
-  --config-dir           The folder of your own model, if the checkpoint has one
+  --config-dir           The folder of your own model or evidence, if the checkpoint has one
   seed, device           Default: 0, auto
   out, overwrite         The folder to write. Default: outputs/<date>_<time>, false
 """

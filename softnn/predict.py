@@ -19,7 +19,7 @@ Options:
   device           Default: auto
   out, overwrite   The table to write; for several files, it may be a folder. A stopped job over
                    several files carries on. Default: outputs/<date>_<time>/shares.csv, false
-  --config-dir     The folder of your own model, if the checkpoint has one
+  --config-dir     The folder of your own model or evidence, if the checkpoint has one
 """
 
 import sys

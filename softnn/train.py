@@ -7,6 +7,7 @@ Examples:
   softnn train data.path=comments.csv model=clusters
   softnn train data.path=comments.csv model=descriptions model.descriptions=labels.yaml
   softnn train -m model=cnn,linear seed=0,1,2
+  softnn train -m hydra/sweeper=optuna hydra.sweeper.n_trials=30
 
 Options:
   data.path              A table (csv, tsv, txt, xlsx, jsonl, parquet), [several,tables], a folder
@@ -22,15 +23,19 @@ Options:
   model.descriptions     For descriptions: a YAML file of labels and what they mean
   model.n_topics         For the last three: a number, or auto (default)
   embedding              corpus (default), pretrained (the most accurate), file, wordnet, relations
+  trainer.*              The networks' settings, such as trainer.cnn.learning_rate
   uncertain.precision    How often an answer must be right, such as 0.9
   report.by              A column of dates or groups, for trends
   report.texts           How much text the report carries: none, examples or all (default)
   topics                 Sub-topics by lda (default), lsa, plsa or none
   experiment             newsgroups, reuters, cfpb, banking77, soft_study or markemes
+  tracker                mlflow logs the options, losses, scores and report. Default: none
   seed, device           Default: 0, auto
   out, overwrite         The folder to write. Default: outputs/<date>_<time>, false
   -m                     Run every combination of comma-separated values
-  --config-dir           A folder with configs or models of your own
+  hydra/sweeper=optuna   With -m: search trainer.* for the lowest held-out share error
+  --cfg job              Show every option with its value, and run nothing
+  --config-dir           A folder with configs, models or evidence of your own
 
 docs/commands.md lists the rest.
 """

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import softnn
-from softnn.cli.config import _keys, compose_config, options_of
+from softnn.cli.config import compose_config, leaves, options_of
 from softnn.data.dataset import Columns
 from softnn.embeddings.options import EMBEDDING_OPTIONS
 from softnn.models.registry import BUILT_IN
@@ -74,5 +74,5 @@ def test_help_opens_with_examples_and_the_manual_lists_every_option(command, nam
     assert usage == import_module(f"softnn.{name}").__doc__ + "\n"
     assert usage.index("Examples:") < usage.index("Options:")
     manual = (ROOT / "docs" / "commands.md").read_text()
-    keys = [re.sub(r"\.(name|kind)$", "", key) for key in _keys(compose_config(name, []))]
+    keys = [re.sub(r"\.(name|kind)$", "", key) for key in leaves(compose_config(name, []))]
     assert [key for key in keys if f"`{key}`" not in manual] == []

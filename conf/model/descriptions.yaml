@@ -1,3 +1,7 @@
+defaults:
+  - _self_
+  - override /embedding@_global_.embedding: pretrained
+
 name: descriptions
 context: true
 folds: 5

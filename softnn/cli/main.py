@@ -5,17 +5,15 @@ import gc
 import os
 import sys
 from importlib import import_module
-from pathlib import Path
 
 from softnn.cli.terminal import printable, showing_progress
 from softnn.core.errors import InputError, SoftnnError
 
-_SWEEP_FLAGS = {"-m", "--multirun"}
 _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 1, 130
 
 
 def run_command(command: str, usage: str | None, arguments: list[str] | None = None) -> int:
-    """Run a command, and return the exit code."""
+    """Run `softnn.workflows.<command>`, and return the exit code."""
     is_program = arguments is None
     if arguments is None:
         # Collecting the libraries' many objects, as they load and at exit, takes half a second.
@@ -26,7 +24,7 @@ def run_command(command: str, usage: str | None, arguments: list[str] | None = N
         if {"-h", "--help"} & set(arguments):
             print(usage)
         else:
-            _run(command, arguments)
+            print(printable(_run(command, arguments)))
         sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -54,40 +52,30 @@ def _fail(message: str, code: int) -> int:
     return code
 
 
-def _config_dir(arguments: list[str]) -> tuple[Path | None, list[str]]:
-    """The folder that `--config-dir` names, and the other arguments."""
-    for place, argument in enumerate(arguments):
-        flag, equals, value = argument.partition("=")
-        if flag in ("--config-dir", "-cd"):
-            value = value if equals else "".join(arguments[place + 1 : place + 2])
-            if not (value and Path(value).expanduser().is_dir()):
-                raise InputError(f"--config-dir must name a folder, and {value!r} is none.")
-            return Path(value).expanduser().resolve(), arguments[:place] + arguments[
-                place + 2 - bool(equals) :
-            ]
-    return None, arguments
-
-
-def _run(command: str, arguments: list[str]) -> None:
-    from softnn.cli.config import compose_jobs
+def _run(command: str, arguments: list[str]) -> str:
+    from softnn.cli.config import compose_jobs, group_choices
+    from softnn.cli.flags import read_flags
+    from softnn.cli.hydra_settings import read_settings
     from softnn.cli.overrides import jobs_of
-    from softnn.cli.plugins import register_models
+    from softnn.cli.plugins import load_plugins
 
-    config_dir, arguments = _config_dir(arguments)
-    sweep = bool(_SWEEP_FLAGS & set(arguments))
-    launcher = [
-        argument for argument in arguments if argument.lstrip("+").startswith(("hydra/", "hydra."))
-    ]
-    if sweep and command != "train":
+    flags, arguments = read_flags(arguments)
+    folder = flags.config_dir
+    hydra = read_settings(command, arguments, flags.multirun, folder)
+    if hydra.is_sweep and command != "train":
         raise InputError(f"Only train runs sweeps. Run {command} once for each value, without -m.")
-    if launcher and not sweep:
-        raise InputError(f"{launcher[0]} sets up the launcher of a sweep. Use it with train -m.")
-    jobs = jobs_of([a for a in arguments if a not in _SWEEP_FLAGS and a not in launcher], sweep)
-    configs = compose_jobs(command, [[override for _, override in job] for job in jobs], config_dir)
-    register_models(config_dir)
+    load_plugins(folder)
+    if hydra.search and not (flags.cfg or flags.info):
+        with showing_progress():
+            return import_module("softnn.cli.search").run(hydra, folder)
+    choices = jobs_of(hydra.arguments, hydra.is_sweep, group_choices(command, folder))
+    jobs = compose_jobs(command, [[o for _, o in job] + hydra.out for job in choices], folder)
+    if flags.cfg or flags.info:
+        if len(jobs) > 1:
+            raise InputError("--cfg and --info show one job. Give each option one value.")
+        show = import_module("softnn.cli.show")
+        return show.shown(command, jobs[0].overrides + hydra.overrides, flags)
     with showing_progress():
-        if sweep:
-            summary = import_module("softnn.cli.sweep").run(jobs, configs, launcher, config_dir)
-        else:
-            summary = import_module("softnn.cli.commands").run(command, configs[0])
-    print(printable(summary))
+        if hydra.is_sweep:
+            return import_module("softnn.cli.sweep").run(choices, jobs, hydra.launcher, folder)
+        return import_module("softnn.cli.commands").run(command, jobs[0].config)

@@ -1,15 +1,38 @@
-"""`--config-dir`: a folder of the user's own configs, which may name models of their own."""
+"""`--config-dir`: a folder of the user's own configs, which may bring models and evidence."""
 
 import pkgutil
 import sys
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 from softnn.core.errors import InputError
 
 
-def register_models(folder: Path | None) -> None:
+def load_plugins(folder: Path | None) -> None:
+    if folder:
+        sys.path += [place for place in (str(folder), str(Path.cwd())) if place not in sys.path]
+        for path in sorted(folder.glob("evidence/[!.]*.py")):
+            _import_evidence(path)
+        _register_models(folder)
+
+
+def _import_evidence(path: Path) -> None:
+    """Under a name of its own, so that a file such as `random.py` hides no library."""
+    spec = spec_from_file_location(f"softnn_evidence_{path.stem}", path)
+    assert spec and spec.loader
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise InputError(
+            f"{path} cannot be imported ({type(error).__name__}: {error}). "
+            "Mend it, or move it out of that folder."
+        ) from None
+
+
+def _register_models(folder: Path) -> None:
     """Each `model/*.yaml` with a `_target_`. Its module may lie in that folder or this one."""
-    for path in sorted(folder.glob("model/*.yaml")) if folder else ():
+    for path in sorted(folder.glob("model/*.yaml")):
         from softnn.data.documents import read_mapping
         from softnn.models.registry import register_model
 
@@ -18,7 +41,6 @@ def register_models(folder: Path | None) -> None:
             continue
         if "name" not in config:
             raise InputError(f"{path} has a _target_ but no name. Add the line: name: {path.stem}")
-        sys.path += [place for place in (str(folder), str(Path.cwd())) if place not in sys.path]
         try:
             model = pkgutil.resolve_name(str(config["_target_"]))
         except (ImportError, AttributeError, ValueError) as error:

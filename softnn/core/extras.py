@@ -12,6 +12,8 @@ _MODULES = {
     "pretrained": ("sentence_transformers",),
     "wordnet": ("nltk",),
     "cluster": ("distributed", "submitit"),
+    "optuna": ("optuna",),
+    "mlflow": ("mlflow", "sqlalchemy", "alembic"),
 }
 
 

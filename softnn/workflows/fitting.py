@@ -17,10 +17,9 @@ from softnn.workflows.options import TrainOptions
 from softnn.workflows.results import Classified, TrainingCache
 
 
-def classify(options: TrainOptions, data: TrainingData, cache: TrainingCache) -> Classified:
-    name, dataset, targets = options.model, data.dataset, data.targets
-    model = SoftClassifier(
-        name,
+def classifier_of(options: TrainOptions) -> SoftClassifier:
+    return SoftClassifier(
+        options.model,
         embedding=options.embedding,
         model_options=options.model_options,
         embedding_options=options.embedding_options,
@@ -30,6 +29,11 @@ def classify(options: TrainOptions, data: TrainingData, cache: TrainingCache) ->
         device=options.device,
         random_state=options.seed,
     )
+
+
+def classify(options: TrainOptions, data: TrainingData, cache: TrainingCache) -> Classified:
+    name, dataset, targets = options.model, data.dataset, data.targets
+    model = classifier_of(options)
     announce("Splitting sentences")
     corpus = Corpus.from_texts(data.texts, options.data.language)
     is_test, found = data.is_test, Assessment()

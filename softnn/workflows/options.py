@@ -1,6 +1,6 @@
 """The options of a run. They check themselves as they are made, and load no method to do so."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +22,7 @@ from softnn.report.options import check_report_options
 from softnn.studies.options import MarkemeStudy, SoftStudy
 from softnn.text.language import check_language
 from softnn.topics.options import check_topic_options
+from softnn.workflows.tracking import tracker_of
 
 # Options that stand alone in Python, and in a group in a config.
 NESTED = {
@@ -180,13 +181,14 @@ class TrainOptions(ScoredOptions):
     topics: TopicOptions = TopicOptions()
     review: int = 100  # rows
     study: SoftStudy | MarkemeStudy | None = None  # is run in place of the training
-    tracker: Callable[[Any], None] | None = None  # is given the finished `Run`
+    tracker: Any = None  # "mlflow", a mapping of its options, or a function of the finished `Run`
 
     def check(self) -> None:
         super().check()
         check_count("review.size", self.review, least=0, most=MOST_TO_REVIEW)
         check_precision(self.precision)
         self.plan.options.typed_labels()
+        object.__setattr__(self, "tracker", tracker_of(self.tracker))
 
     @cached_property
     def plan(self) -> ModelPlan:
@@ -208,6 +210,7 @@ class TrainOptions(ScoredOptions):
         del config["model_options"], config["embedding_options"]
         return config | {
             "task": self.study.task if self.study else "train",
+            "tracker": config["tracker"] or {"name": "none"},
             "model": model,
             "embedding": {"kind": kind} | _plain(plan.embedding),
         }

@@ -1,5 +1,6 @@
 """`train`: from a table to a run folder."""
 
+import warnings
 from dataclasses import replace
 from typing import Any, cast
 
@@ -8,6 +9,7 @@ from softnn.workflows.inputs import read_training_data
 from softnn.workflows.options import TrainOptions
 from softnn.workflows.output import output_folder
 from softnn.workflows.results import Run, TrainingCache, TrainingRun
+from softnn.workflows.tracking import track
 
 
 def run_training(data: Any = None, **options: Any) -> TrainingRun:
@@ -21,7 +23,10 @@ def run_training(data: Any = None, **options: Any) -> TrainingRun:
         The fields of `TrainOptions`, `DataOptions` and `ReportOptions`, such as `text="Comment"`,
         `model="linear"`, `by="Date"`, `topics="none"` and `out="outputs/feedback"`.
     """
-    return cast(TrainingRun, train(TrainOptions.of(data, **options)))
+    run = cast(TrainingRun, train(TrainOptions.of(data, **options)))
+    for note in run.moved:  # such as that the tracker failed
+        warnings.warn(note, stacklevel=2)
+    return run
 
 
 def train(options: TrainOptions) -> Run:
@@ -44,6 +49,5 @@ def train_into(options: TrainOptions, out: Claim, cache: TrainingCache) -> Run:
         config = options.as_config() | dict.fromkeys(("topics", "out", "tracker"))
         classified = cache.classifier.get(config, lambda: classify(options, data, cache))
         run = finish(options, data, classified, out)
-    if options.tracker:
-        options.tracker(run)
+    out.notes += track(options.tracker, run)
     return run

@@ -295,7 +295,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(command, line, message):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_stops_at_once_and_leaves_nothing(tmp_path):
     script = (
-        "import signal, sys; from softnn.workflows import terminal; from softnn.train import main;"
+        "import signal, sys; from softnn.cli import terminal; from softnn.train import main;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
         "terminal._QUIET_SECONDS = 0; sys.exit(main(['out=out']))"
     )

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import cross_validate
 
 import softnn
-from softnn.cli.config import compose_jobs
+from softnn.cli.config import compose_config
 from softnn.cli.overrides import jobs_of
 from softnn.embeddings import pretrained
 from softnn.embeddings.pretrained import saved_encoder
@@ -53,8 +53,8 @@ def test_a_checkpoint_from_before_prompts_still_uses_none(own):
 
 def test_a_prompt_is_taken_as_typed():
     prompt = "Instruct: [a, b] ${c}\nQuery: "
-    (job,) = jobs_of(["embedding=pretrained", f"embedding.prompt={prompt}"], sweep=False)
-    (config,) = compose_jobs("train", [[override for _, override in job]], None)
+    (job,) = jobs_of(["embedding=pretrained", f"embedding.prompt={prompt}"], False, {})
+    config = compose_config("train", [override for _, override in job])
     assert config["embedding"]["prompt"] == prompt
 
 

@@ -1,0 +1,23 @@
+# python -m softnn.train trainer.cnn.learning_rate=0.002
+#
+# A model gets only the networks that it has. These are the settings worth sweeping; the others in
+# softnn/models/two_stage/settings.py are set in the same way.
+cnn:
+  learning_rate: 0.004
+  weight_decay: 0.05
+  batch_size: auto  # texts
+  epochs: auto  # at most
+  dropout: 0.3
+  filters: 128  # of each width
+  widths: [3]  # words
+context:
+  learning_rate: 0.015
+  weight_decay: 0.15
+  batch_size: 600  # sentences
+  steps: auto
+encoder:  # the heads on an embedding's sentence vectors
+  learning_rate: 0.01
+  weight_decay: 0.3
+  batch_size: 128  # sentences
+  steps: auto
+  dropout: 0.4
