@@ -1,3 +1,5 @@
+import contextlib
+
 """The library as a guest in someone's process, and with someone's own model."""
 
 import os
@@ -109,12 +111,17 @@ def test_no_color_and_pipes(tmp_path):
             | {"TERM": "xterm-256color"}
             | settings
         )
-        subprocess.run(
-            arguments, cwd=tmp_path, env=settings, stdout=subprocess.PIPE, stderr=writer, check=True
-        )
-        os.write(writer, b".")
-        written = os.read(reader, 1 << 20)
-        os.close(reader), os.close(writer)
+        with subprocess.Popen(
+            arguments, cwd=tmp_path, env=settings, stdout=subprocess.PIPE, stderr=writer
+        ) as process:
+            os.close(writer)
+            written = b""
+            # Read as it runs, or a slow run fills the terminal's buffer and waits for ever.
+            with contextlib.suppress(OSError):  # a terminal's way to say that it is closed
+                while part := os.read(reader, 1 << 16):
+                    written += part
+        os.close(reader)
+        assert process.returncode == 0
         return written
 
     assert b"\x1b[33m" in errors(True)
