@@ -20,7 +20,7 @@ from softnn.data.sampling import sample_rows
 from softnn.metrics.shares import nearest_truth
 from softnn.pipeline.answers import Predictions, answer_shares
 from softnn.pipeline.pipeline import Pipeline
-from softnn.text.copies import copy_groups
+from softnn.text.copies import copy_groups, copy_weights
 from softnn.text.corpus import Corpus
 
 _LARGE_GROUP = 10  # near-copies
@@ -161,10 +161,9 @@ def _with_subtopics(
 
 
 def _trends(analysis: CorpusAnalysis, periods: Periods, labelled: Array) -> Trends:
-    groups = copy_groups(analysis.predictions.corpus)
     members = periods.of_rows == np.arange(len(periods.names))[:, None]
     texts = sparse.csr_array(members & analysis.counted, dtype=float)
-    once = sparse.csr_array(texts / np.maximum(np.bincount(groups, analysis.counted), 1)[groups])
+    once = sparse.csr_array(texts * copy_weights(analysis.predictions.corpus, analysis.counted))
     shares, counted_once = (
         (weights @ analysis.values).toarray() / np.maximum(weights.sum(axis=1), 1e-9)[:, None]
         for weights in (texts, once)
@@ -181,11 +180,9 @@ def _changes(analysis: CorpusAnalysis, pairs: list[Comparison], labelled: Array)
 
     So between such sides, a trend must also show with the usual errors added to the known texts.
     """
-    corpus, quantifier, k = (
-        analysis.predictions.corpus,
-        analysis.pipeline.quantifier,
-        len(analysis.pipeline.classes),
-    )
+    corpus = analysis.predictions.corpus
+    quantifier = analysis.pipeline.quantifier
+    k = len(analysis.pipeline.classes)
     groups = copy_groups(corpus)
     changes = find_changes(analysis.values, pairs, groups)
     if not (quantifier and changes):

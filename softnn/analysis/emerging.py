@@ -1,5 +1,6 @@
 """What is new: phrases that rose, gathered into themes across all classes."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from softnn.analysis.trends import FALSE_ALARMS, LEAST_TEXTS, Comparison
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.core.arrays import Array
 from softnn.text.boilerplate import own_offsets
-from softnn.text.copies import copy_groups
+from softnn.text.copies import copy_groups, copy_weights
 from softnn.text.corpus import Corpus
 from softnn.text.phrases import Phrases, Vocabulary
 from softnn.topics.subtopics import unlike
@@ -46,18 +47,21 @@ class EmergingPhrases:
         phrases = Phrases.of(corpus)
         starts = {n: phrases.candidates(n) for n in ((1,) if own_words else (1, 2, 3))}
         if own_words:
-            starts[1] = starts[1][
-                own_offsets(corpus, starts[1] + 1) > own_offsets(corpus, starts[1])
-            ]
+            is_own = own_offsets(corpus, starts[1] + 1) > own_offsets(corpus, starts[1])
+            starts[1] = starts[1][is_own]
         self.corpus, self.groups = corpus, copy_groups(corpus)
         self.terms = Vocabulary.of(phrases, starts)
-        present = self.terms.presence(corpus.doc_token_offsets)
-        self.weights = 1 / np.bincount(self.groups)[self.groups]
+        present = self.terms.incidence(corpus.doc_token_offsets)
+        self.weights = copy_weights(corpus)
         self.kept = np.flatnonzero(self.weights @ present >= _LEAST_USES)
         self.present = present[:, self.kept].tocsc()
         self.keys = self.terms.keys[self.kept]
         self.is_word = self.terms.term_lengths[self.kept] == 1
         self.n_words = present @ (self.terms.term_lengths == 1)
+
+    @cached_property
+    def _in_sentences(self) -> sparse.csr_array:
+        return self.terms.incidence(self.corpus.token_offsets)
 
     def between(self, pairs: list[Comparison]) -> list[Theme]:
         found = []
@@ -65,11 +69,7 @@ class EmergingPhrases:
             for terms in self.themes(pair.after, self.in_texts(pair.before), np.True_, len(pairs)):
                 docs = self._hold(terms, pair.before, pair.after)
                 rate = float(docs[pair.before].mean())
-                found.append(
-                    self._theme(
-                        pair.earlier, pair.later, terms, docs & pair.after, rate, pair.after
-                    )
-                )
+                found.append(self._theme(pair.earlier, pair.later, terms, docs, rate, pair.after))
         return found
 
     def since_training(self, known: DomainModel, counted: Array) -> list[Theme]:
@@ -77,7 +77,7 @@ class EmergingPhrases:
             return []
         baseline, found = self.in_training(known), []
         for terms in self.themes(counted, baseline, self.is_word, 1):
-            docs = counted & self.holders(terms, baseline)
+            docs = self.holders(terms, baseline)
             rate = float(baseline.uses[terms[0]] / known.n_docs)
             found.append(self._theme("training", "these texts", terms, docs, rate, counted))
         return found
@@ -97,7 +97,7 @@ class EmergingPhrases:
         return self.present[:, terms].sum(axis=1) > min(by_chance, len(terms) // 3)
 
     def growth(self, weights: Array, baseline: Baseline) -> float:
-        """Longer texts hold more of every word, which is no news."""
+        """Longer texts hold more of every word, without any having risen."""
         return max(
             weights.sum() / baseline.n_docs, weights @ self.n_words / max(baseline.n_words, 1)
         )
@@ -142,7 +142,7 @@ class EmergingPhrases:
     def _theme(
         self, earlier: str, later: str, terms: list[int], docs: Array, rate: float, after: Array
     ) -> Theme:
-        corpus, ids = self.corpus, self.kept[terms]
+        corpus, ids, docs = self.corpus, self.kept[terms], docs & after
         phrases: list[str] = []
         for phrase in self.terms.spellings(ids[:40]):
             words = set(phrase.split())
@@ -151,8 +151,7 @@ class EmergingPhrases:
                 phrases[inside[0]] = phrase  # "student privacy" says more than "privacy"
             elif not any(words & {w for w in other.split() if len(w) > 3} for other in phrases):
                 phrases.append(phrase)
-        in_sentences = self.terms.presence(corpus.token_offsets)
-        scores = in_sentences[:, ids] @ (1 / np.sqrt(np.arange(len(ids)) + 2))
+        scores = self._in_sentences[:, ids] @ (1 / np.sqrt(np.arange(len(ids)) + 2))
         scores *= docs[corpus.sentence_docs] / np.sqrt(corpus.word_counts + 10)
         ranked = np.argsort(-scores, kind="stable")[: min(2000, np.count_nonzero(scores))]
         return Theme(
@@ -162,5 +161,5 @@ class EmergingPhrases:
             np.flatnonzero(docs),
             (rate, docs.sum() / after.sum()),
             len(np.unique(self.groups[docs])),
-            np.array(unlike(in_sentences, ranked, 3), int),
+            np.array(unlike(self._in_sentences, ranked, 3), int),
         )

@@ -10,13 +10,12 @@ from softnn.analysis.emerging import LEAST_RISE, EmergingPhrases
 from softnn.analysis.trends import LEAST_TEXTS
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.core.arrays import Array, normalise_rows
-from softnn.data.labels import share_columns
 from softnn.data.periods import Periods
-from softnn.pipeline.answers import Predictions
+from softnn.pipeline.answers import Predictions, answer_shares
 from softnn.pipeline.pipeline import Pipeline
 from softnn.text.corpus import Corpus, once_for_a_corpus
 
-# How many times more a theme's words are used than the present mix of topics explains.
+# How many times more a theme's words are used than the present prevalence of topics explains.
 # A few words must rise further, as they are more often one topic's by chance.
 _LEAST_EXCESS, _LEAST_EXCESS_OF_ONE_WORD = 3, 30
 _MISSED = 0.5  # uses of a word, which the training texts may lack by chance
@@ -79,7 +78,7 @@ def new_themes(
 
     emerging = _own_words(corpus)
     baseline, rows = emerging.in_training(training), training.index.get_indexer(emerging.keys)
-    shares = answers[share_columns(answers.columns)].fillna(0).to_numpy()
+    shares = answer_shares(answers)
     # How each word's uses in training were spread over the topics.
     lifts = training.in_topics[rows.clip(min=0)].expm1() @ sparse.diags_array(prior)
     by_topic = sparse.diags_array(baseline.uses / (lifts.sum(axis=1) + 1e-30)) @ lifts
@@ -93,13 +92,13 @@ def new_themes(
         for theme in emerging.themes(side, baseline, unexplained, len(sides), _OVERLAP):
             own = sought & emerging.holders(theme, baseline)
             inside = weights * own
-            by_mix = expected[theme].sum() + _MISSED * normalise_rows(inside @ shares) @ growths
+            by_topics = expected[theme].sum() + _MISSED * normalise_rows(inside @ shares) @ growths
             least = max(_LEAST_EXCESS, _LEAST_EXCESS_OF_ONE_WORD / len(theme))
             # The model misses many texts of a rare topic, so suppose these are all one topic's.
             rate = (by_topic[theme].sum(axis=0) / (training.n_docs * prior + 1)).max()
             by_one = inside.sum() * rate + _MISSED * growth * len(theme)
             own_uses = (inside @ emerging.present[:, theme]).sum()
-            if uses[theme].sum() >= least * by_mix and own_uses >= LEAST_RISE * by_one:
+            if uses[theme].sum() >= least * by_topics and own_uses >= LEAST_RISE * by_one:
                 docs, terms = docs | own, terms + theme
         if weights @ docs >= min(LEAST_TEXTS, _LEAST_PART * weights.sum()):
             found |= docs

@@ -8,12 +8,12 @@ from softnn.core.arrays import Array
 from softnn.core.errors import check_count
 from softnn.core.linalg import unit_length
 from softnn.data.corrections import MOST_TO_REVIEW
-from softnn.data.labels import Targets, label_key, share_columns
+from softnn.data.labels import Targets, label_key
 from softnn.embeddings.documents import document_points, neighbour_graph, smoothed
 from softnn.models.protocol import HasVectors
-from softnn.pipeline.answers import Predictions
+from softnn.pipeline.answers import Predictions, answer_shares
 from softnn.pipeline.pipeline import Pipeline
-from softnn.text.copies import copy_groups
+from softnn.text.copies import copy_groups, copy_weights, one_of_each
 from softnn.text.corpus import Corpus
 
 _MOST_CANDIDATES = 10_000
@@ -36,22 +36,19 @@ def rows_to_review(
     check_count("review.size", size, least=0, most=MOST_TO_REVIEW)
     corpus, rng = predictions.corpus, np.random.default_rng(seed)
     groups = copy_groups(corpus)
-    is_open = (np.diff(corpus.doc_token_offsets) > 0) & ~predictions.no_topic
+    is_open = (corpus.doc_lengths > 0) & ~predictions.no_topic
     if targets:
         is_open &= ~np.isin(groups, groups[targets.labelled])
     rows = np.flatnonzero(is_open)
-    rows = rng.permutation(rows[np.unique(groups[rows], return_index=True)[1]])[:_MOST_CANDIDATES]
-    shares, confidence = (
-        answers[share_columns(answers.columns)].to_numpy(),
-        answers["confidence"].to_numpy(),
-    )
+    rows = rng.permutation(rows[one_of_each(groups[rows])])[:_MOST_CANDIDATES]
+    shares, confidence = answer_shares(answers), answers["confidence"].to_numpy()
     if len(rows) > size > 0:
         points = _points(pipeline, corpus.take(rows), rng)
         graph = neighbour_graph(points, min(_NEIGHBOURS, len(rows) // 10 + 1))
         # A model may be sure and wrong. Then a text's neighbours often get other answers.
         around = np.sort((shares[rows] + 2 * graph @ shares[rows]) / 3, axis=1)
         doubt = 1.5 - (around[:, -1] - around[:, -2]) * confidence[rows]
-        copies = np.sqrt(np.bincount(groups)[groups[rows]])
+        copies = copy_weights(corpus)[rows] ** -0.5
         rows = rows[_typical(smoothed(points, graph), doubt * copies, size, rng)]
     rows = rows[:size]
     suggestions = np.array(pipeline.classes, object)[shares[rows].argmax(axis=1)]
@@ -61,9 +58,8 @@ def rows_to_review(
 
 
 def _points(pipeline: Pipeline, corpus: Corpus, rng: np.random.Generator) -> Array:
-    meanings = (
-        pipeline.model.document_vectors(corpus) if isinstance(pipeline.model, HasVectors) else None
-    )
+    model = pipeline.model
+    meanings = model.document_vectors(corpus) if isinstance(model, HasVectors) else None
     return np.pad(document_points(corpus, meanings, rng), ((0, 0), (0, 1)))
 
 

@@ -9,9 +9,10 @@ from scipy.stats import hypergeom
 
 from softnn.core.arrays import Array
 from softnn.data.periods import Periods
+from softnn.text.copies import group_weights
 
 LEAST_TEXTS = 30  # on each side
-FALSE_ALARMS = 0.01  # the chance of any false claim of this kind in a report
+FALSE_ALARMS = 0.01  # the family-wise error rate, for each kind of claim in a report
 
 
 class Comparison(NamedTuple):
@@ -80,12 +81,11 @@ def find_changes(values: sparse.csr_array, pairs: list[Comparison], groups: Arra
     found, sizes = [], np.bincount(groups)
     for pair in pairs:
         means, p_values = _test(values, pair.before.astype(float), pair.after.astype(float))
-        both = np.maximum(np.bincount(groups, pair.before | pair.after), 1)[groups]
-        once, p_values_once = _test(values, pair.before / both, pair.after / both)
-        enough = min((pair.before / both).sum(), (pair.after / both).sum()) >= LEAST_TEXTS - 1e-6
-        for series in np.flatnonzero(
-            p_values * len(pairs) * values.shape[1] < FALSE_ALARMS
-        ).tolist():
+        weights = group_weights(groups, pair.before | pair.after)
+        once, p_values_once = _test(values, pair.before * weights, pair.after * weights)
+        enough = min(weights[pair.before].sum(), weights[pair.after].sum()) >= LEAST_TEXTS - 1e-6
+        is_significant = p_values * len(pairs) * values.shape[1] < FALSE_ALARMS
+        for series in np.flatnonzero(is_significant).tolist():
             change = np.diff(means[:, series])[0]
             kept = np.diff(once[:, series])[0] / change
             is_real = enough and kept >= 0.5 and p_values_once[series] < FALSE_ALARMS

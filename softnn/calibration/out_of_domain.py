@@ -19,7 +19,7 @@ from softnn.text.corpus import Corpus
 from softnn.text.folds import assign_blocks
 from softnn.text.frequencies import word_frequencies
 from softnn.text.private import without_private
-from softnn.text.tfidf import with_values
+from softnn.text.tfidf import binary, with_values
 
 
 @dataclass(frozen=True)
@@ -108,8 +108,7 @@ class DomainModel:
 
 
 def _present(content: ContentWords) -> sparse.csr_array:
-    counts = content.counts(content.corpus.doc_token_offsets)
-    return with_values(counts, np.ones_like(counts.data))
+    return binary(content.counts(content.corpus.doc_token_offsets))
 
 
 def _general_probabilities(content: ContentWords, settings: DomainSettings) -> Array:

@@ -91,11 +91,9 @@ def block_distances(blocks: Array, block: int, centres: Array, out: Array, start
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(blocks, TINY)
             row0, row1, row2, row3 = centres[c], centres[c + 1], centres[c + 2], centres[c + 3]
             for j in range(slab, min(slab + _SLAB, d)):
-                x, y, at = (
-                    load(blocks, first + j * 2 * n),
-                    load(blocks, first + j * 2 * n + n),
-                    np.uint64(j),
-                )
+                x = load(blocks, first + j * 2 * n)
+                y = load(blocks, first + j * 2 * n + n)
+                at = np.uint64(j)
                 c0, c1, c2, c3 = row0[at], row1[at], row2[at], row3[at]
                 a0, b0 = a0 + (x - c0) * (x - c0), b0 + (y - c0) * (y - c0)
                 a1, b1 = a1 + (x - c1) * (x - c1), b1 + (y - c1) * (y - c1)

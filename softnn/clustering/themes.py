@@ -32,15 +32,10 @@ def cluster_rows(
             f"The texts have too few words for model.n_topics={n_topics}. "
             "Give more text, or ask for fewer topics."
         )
-    k = (
-        int(np.clip(np.sqrt(most) / 2, 2, _MOST_AUTOMATIC))
-        if isinstance(n_topics, str)
-        else n_topics
-    )
-    factors, options = (
-        factors_of(table[usable], k + k // 4 + 1),
-        {"device": device, "random_state": rng},
-    )
+    most_automatic = int(np.clip(np.sqrt(most) / 2, 2, _MOST_AUTOMATIC))
+    k = most_automatic if isinstance(n_topics, str) else n_topics
+    factors = factors_of(table[usable], k + k // 4 + 1)
+    options = {"device": device, "random_state": rng}
     if isinstance(n_topics, str):
         sample = unit_length(factors[rng.permutation(len(factors))[:_POINTS_TO_COUNT]])
         ranked = rank_cluster_counts(sample, range(min(3, k), k + 1), n_init=3, **options)

@@ -41,10 +41,8 @@ def logistic_regression(
     for _ in range(steps):
         probabilities = expit(design @ found)
         gradient = design.T @ (weights * (probabilities - right)) + ridge * found
-        curve = (design.T * (weights * probabilities * (1 - probabilities))) @ design + np.diag(
-            ridge
-        )
-        step = np.linalg.solve(curve, gradient)
+        hessian = (design.T * (weights * probabilities * (1 - probabilities))) @ design
+        step = np.linalg.solve(hessian + np.diag(ridge), gradient)
         found -= step / max(1, np.abs(step).max() / 2)
     return found
 

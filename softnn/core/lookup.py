@@ -17,3 +17,10 @@ def first_with(keys: Array, wanted: Array) -> Array:
     """The first place of each wanted key among `keys`, or -1."""
     distinct, firsts = np.unique(keys, return_index=True)
     return np.append(firsts, -1)[pd.Index(distinct).get_indexer(wanted)]
+
+
+def find_sorted(keys: Array, wanted: Array) -> Array:
+    """The same where `keys` are sorted, with no table to build."""
+    places = np.searchsorted(keys, wanted)
+    is_found = keys.take(places, mode="clip") == wanted if len(keys) else False
+    return np.where(is_found, places, -1)

@@ -14,6 +14,11 @@ def cells_of(column: pd.Series) -> list[Any]:
     return column.astype(object).where(column.notna(), None).tolist()
 
 
+def stripped(column: pd.Series) -> pd.Series:
+    """Each cell as text with no space around it. What is missing is empty."""
+    return column.astype(object).where(column.notna(), "").map(lambda cell: str(cell).strip())
+
+
 def flat(cell: Any) -> Any:
     if isinstance(cell, list | tuple | np.ndarray):
         return LIST_SEPARATOR.join(map(str, cell))

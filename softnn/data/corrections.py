@@ -9,6 +9,7 @@ import pandas as pd
 
 from softnn.core.cache import digest
 from softnn.core.errors import InputError, listing
+from softnn.data.cells import stripped
 from softnn.data.columns import find_column, named, require_column
 from softnn.data.labels import Targets, as_targets, label_key
 from softnn.data.read import as_paths, read_table
@@ -48,16 +49,11 @@ def read_corrections(paths: Any, text_column: str, label_column: str) -> pd.Data
                 f"{path.name} has no column 'label' for the corrections. Its columns are: "
                 f"{listing(table.columns)}. Give the review.xlsx of a run, with its header kept."
             )
-        texts, keys = _strings(table[text]), _strings(table.get("key", table[text].iloc[:0]))
+        texts, keys = stripped(table[text]), stripped(table.get("key", table[text].iloc[:0]))
         keys = keys.reindex(texts.index, fill_value="")
-        rows = pd.DataFrame(
-            {
-                "label": table[label],
-                "text": texts,
-                "key": keys.where(keys != "", texts.map(text_key)),
-            }
-        )
-        rows = rows[(_strings(rows["label"]) != "") & (texts != "")]
+        keys = keys.where(keys != "", texts.map(text_key))
+        rows = pd.DataFrame({"label": table[label], "text": texts, "key": keys})
+        rows = rows[(stripped(rows["label"]) != "") & (texts != "")]
         if rows.empty:
             raise InputError(
                 f"{path.name} has no corrections: its column {label!r} is empty. Fill some cells, "
@@ -65,10 +61,6 @@ def read_corrections(paths: Any, text_column: str, label_column: str) -> pd.Data
             )
         parts.append(rows)
     return pd.concat(parts).drop_duplicates("key", keep="last").reset_index(drop=True)
-
-
-def _strings(column: pd.Series) -> pd.Series:
-    return column.astype(object).where(column.notna(), "").map(lambda cell: str(cell).strip())
 
 
 def with_corrections(
@@ -86,10 +78,8 @@ def with_corrections(
     places = np.concatenate([places, others])
     shares, is_list = np.zeros((len(places), len(fixes.classes))), np.zeros(len(places), bool)
     if targets:
-        shares[: len(texts), : len(targets.classes)], is_list[: len(texts)] = (
-            targets.shares,
-            targets.is_list,
-        )
+        shares[: len(texts), : len(targets.classes)] = targets.shares
+        is_list[: len(texts)] = targets.is_list
     fixed = places >= 0
     shares[fixed], is_list[fixed] = fixes.shares[places[fixed]], fixes.is_list[places[fixed]]
     classes = fixes.classes

@@ -7,6 +7,7 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, listing
+from softnn.data.cells import stripped
 from softnn.data.columns import column_hint, find_column, require_column
 from softnn.data.labels import Targets, as_targets, share_columns
 from softnn.data.read import join_chunks
@@ -37,10 +38,8 @@ class Dataset:
     @classmethod
     def header(cls, sources: list[Source], columns: Columns) -> "Dataset":
         """With no rows yet."""
-        table, name = (
-            pd.DataFrame(columns=sources[0].columns),
-            listing((s.path.name for s in sources), 3),
-        )
+        table = pd.DataFrame(columns=sources[0].columns)
+        name = listing((s.path.name for s in sources), 3)
         return cls(table, name, columns, sum(len(source.dropped) for source in sources))
 
     @classmethod
@@ -57,7 +56,7 @@ class Dataset:
         """All True where there is no text column, as a table of true shares needs none."""
         if not self.has(self.columns.text):
             return np.ones(len(self.table), bool)
-        return np.asarray(self.texts().astype(object).fillna("").astype(str).str.strip() != "")
+        return np.asarray(stripped(self.texts()) != "")
 
     def targets(self, compact: bool = False) -> Targets | None:
         """The label column, or else the soft labels; None where there is neither."""

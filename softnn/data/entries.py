@@ -8,14 +8,12 @@ from typing import Any
 from softnn.core.errors import InputError, listing
 from softnn.data.documents import read_mapping
 from softnn.data.labels import MOST_LABELS, label_key
-from softnn.data.read import check_exists
+from softnn.data.read import existing
 
 
 def _named(given: Any, option: str, example: str) -> dict[Any, Any]:
     if isinstance(given, str | Path):
-        path = Path(given).expanduser()
-        check_exists(path, option)
-        given = read_mapping(path, example)
+        given = read_mapping(existing(given, option), example)
     elif isinstance(given, Iterable) and not isinstance(given, Mapping):
         given = dict.fromkeys(given)
     if not isinstance(given, Mapping) or not 2 <= len(given) <= MOST_LABELS:
@@ -44,9 +42,8 @@ def read_descriptions(given: Any) -> dict[Any, list[str]]:
     def texts(item: Any) -> list[str]:
         if not isinstance(item, tuple):
             return [str(item).strip()]
-        return [f"{item[0]}: {text}" for part in _items(item[1]) for text in texts(part)] or [
-            item[0]
-        ]
+        found = [f"{item[0]}: {text}" for part in _items(item[1]) for text in texts(part)]
+        return found or [item[0]]
 
     named = _named(given, "model.descriptions", "billing: [charges, invoices and refunds]")
     return {

@@ -141,11 +141,11 @@ def _dates(cells: pd.Series, date_format: str | None, name: str) -> tuple[pd.Ser
         return known, ""
     example = cells[doubtful].iloc[0]
     mark = re.sub(r"^\d+(.).*", r"\1", example)
-    readings = {
+    orders = {
         how: _from_parts(parts, 2, month, day)
         for how, day, month in (("day/month/year", 0, 1), ("month/day/year", 1, 0))
     }
-    fitting = {how: dates for how, dates in readings.items() if dates[doubtful].notna().all()}
+    fitting = {how: dates for how, dates in orders.items() if dates[doubtful].notna().all()}
     if len(fitting) == 1 or (
         fitting and pd.Series.equals(*(d[doubtful] for d in fitting.values()))
     ):

@@ -61,6 +61,4 @@ def _in_order(table: pd.DataFrame, truth: Dataset, name: str) -> pd.DataFrame:
 
 def _keys(table: pd.DataFrame, name: str) -> pd.Index | None:
     column = find_column(table, name)
-    return (
-        None if column is None else pd.Index([label_key(cell) for cell in table[column].fillna("")])
-    )
+    return None if column is None else pd.Index(table[column].fillna("").map(label_key))

@@ -10,12 +10,7 @@ import pandas as pd
 
 from softnn.core.errors import InputError, listing
 from softnn.data.columns import named, require_column
-from softnn.data.grids import (
-    ROWS_AT_A_TIME,
-    IsHeader,
-    read_delimited,
-    read_workbook,
-)
+from softnn.data.grids import ROWS_AT_A_TIME, IsHeader, read_delimited, read_workbook
 from softnn.data.text_files import open_text, suffix_of
 
 Paths = str | Path | Sequence[str | Path]
@@ -38,11 +33,7 @@ def with_folders_opened(paths: Paths) -> list[Path]:
     opened = []
     for path in as_paths(paths):
         check_readable(path)
-        names = (
-            [n for n in _visible_files(path) if not n.name.startswith(("_", "~$"))]
-            if path.is_dir()
-            else []
-        )
+        names = [n for n in _visible_files(path) if not n.name.startswith(("_", "~$"))]
         tables = [path / name for name in names if suffix_of(name) in _READABLE]
         opened += [path] if not tables or any(map(_is_text_file, names)) else tables
     return opened
@@ -71,9 +62,13 @@ def join_chunks(chunks: Iterable[pd.DataFrame], keep_index: bool = False) -> pd.
     return pd.concat(tables, ignore_index=not keep_index)
 
 
-def check_exists(path: Path, option: str) -> None:
+def existing(given: str | Path | None, option: str, what: str = "a file") -> Path:
+    if given is None:
+        raise InputError(f"{option} is missing. Name {what} with {option}=PATH.")
+    path = Path(given).expanduser()
     if not path.exists():
         raise InputError(f"There is no file {path.name!r} in {path.parent.resolve()} ({option}).")
+    return path
 
 
 def check_readable(path: Path) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, listing
+from softnn.data.cells import stripped
 from softnn.data.columns import column_key, named, require_column
 from softnn.data.grids import IsHeader, distinct_names
 from softnn.data.read import PARSED_WHOLE, read_chunks
@@ -35,9 +36,8 @@ class Source:
             rows = pd.RangeIndex(first, first := first + len(chunk))
             chunk = chunk.set_axis(self.own, axis=1).set_axis(rows)
             if self.own != self.columns:
-                chunk = chunk.assign(**dict.fromkeys(set(self.columns) - set(self.own)))[
-                    self.columns
-                ]
+                missing = dict.fromkeys(set(self.columns) - set(self.own))
+                chunk = chunk.assign(**missing)[self.columns]
             start, stop = np.searchsorted(self.dropped, [rows.start, rows.stop])
             yield chunk.drop(index=self.dropped[start:stop]) if stop > start else chunk
 
@@ -105,6 +105,5 @@ def _without_repeats(sources: list[Source], id_column: str) -> list[Source]:
 
 def _id_hashes(cells: pd.Series) -> Array:
     """0 for an empty cell. A workbook's 17 is a CSV's `17` and `17.0`."""
-    typed = cells.astype(object).where(cells.notna(), "").map(str).str.strip()
-    typed = typed.str.replace(r"^(\d+)\.0$", r"\1", regex=True).to_numpy(object)
+    typed = stripped(cells).str.replace(r"^(\d+)\.0$", r"\1", regex=True).to_numpy(object)
     return np.where(typed == "", np.uint64(0), pd.util.hash_array(typed, categorize=False))

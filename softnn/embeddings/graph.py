@@ -26,18 +26,10 @@ def walk(
 ) -> sparse.csr_array:
     """The first terms of (I − 0.75 P)⁻¹, where P is `links` with rows that sum to 1."""
     n = links.shape[0]
-    probabilities = sparse.diags_array(DECAY / np.maximum(links.sum(axis=1), 1e-12)) @ links
+    moves = sparse.diags_array(DECAY / np.maximum(links.sum(axis=1), 1e-12)) @ links
 
     def part(rows: slice) -> sparse.csr_array:
-        found = _walk(
-            probabilities.indptr,
-            probabilities.indices,
-            probabilities.data,
-            rows.start,
-            rows.stop,
-            steps,
-            least,
-        )
+        found = _walk(moves.indptr, moves.indices, moves.data, rows.start, rows.stop, steps, least)
         return sparse.csr_array(found, (rows.stop - rows.start, n))
 
     return sparse.vstack(map_threads(part, spread(n, 10_000 * n)), format="csr")

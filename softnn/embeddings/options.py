@@ -7,7 +7,7 @@ from pathlib import Path
 
 from softnn.core.errors import InputError, check_choice, check_count
 from softnn.core.extras import require_extra
-from softnn.data.read import check_exists
+from softnn.data.read import existing
 
 PATTERNS = Path(__file__).with_name("patterns.yaml")
 RELATIONS = ("synonym", "hyponym", "hypernym")
@@ -96,14 +96,6 @@ EMBEDDING_OPTIONS: dict[str, type[EmbeddingOptions]] = {
     "file": FileOptions,
     "pretrained": PretrainedOptions,
 }
-
-
-def existing(given: str | Path | None, option: str, what: str = "a file") -> Path:
-    if given is None:
-        raise InputError(f"{option} is missing. Name {what} with {option}=PATH.")
-    path = Path(given).expanduser()
-    check_exists(path, option)
-    return path
 
 
 def find_wordnet(given: str | Path | None = None) -> Path:

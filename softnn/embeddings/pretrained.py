@@ -198,10 +198,8 @@ def _read(folder: Path) -> Any:
         model = library.SentenceTransformer(str(folder), device="cpu", local_files_only=True)
     if any(folder.glob("*_Pooling")) and not (folder / "modules.json").exists():
         raise ValueError("the encoder's modules.json is missing")
-    if set(model.tokenizer.get_vocab()) <= {
-        *getattr(model.tokenizer, "all_special_tokens", ()),
-        "▁",
-    }:
+    special = getattr(model.tokenizer, "all_special_tokens", ())
+    if set(model.tokenizer.get_vocab()) <= {*special, "▁"}:
         raise ValueError("the encoder's vocabulary is missing")
     return model
 

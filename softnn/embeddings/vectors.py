@@ -15,6 +15,7 @@ from softnn.core.arrays import Array
 from softnn.core.atomic import atomic_file
 from softnn.core.cache import cache_folder, digest
 from softnn.core.linalg import unit_length
+from softnn.core.lookup import find_sorted
 from softnn.text.corpus import Corpus, count_matrix
 from softnn.text.language import stop_words
 from softnn.text.tfidf import document_counts, inverse_frequency
@@ -56,9 +57,8 @@ class WordEncoder:
         merge = sparse.csr_array((1 / (ranks + 10.0), (ids, ranks)), dtype=np.float32)
         vectors = unit_length(merge @ unit_length(source.vectors.astype(np.float32)))
         own = pd.Index(hashes).get_indexer(stem_hashes(corpus.vocabulary, corpus.language))
-        counts = document_counts(
-            count_matrix(own[corpus.tokens], corpus.doc_token_offsets, len(hashes))
-        )
+        uses = count_matrix(own[corpus.tokens], corpus.doc_token_offsets, len(hashes))
+        counts = document_counts(uses)
         weights = inverse_frequency(counts, len(corpus))
         stops = stem_hashes(sorted(stop_words(corpus.language)), corpus.language)
         weights[np.isin(hashes, stops)] /= 4
@@ -73,8 +73,7 @@ class WordEncoder:
 
     def rows(self, hashes: Array) -> Array:
         """The row of each stem, or -1."""
-        places = np.searchsorted(self.stems, hashes).clip(max=len(self.stems) - 1)
-        return np.where(self.stems[places] == hashes, places, -1).astype(np.int32)
+        return find_sorted(self.stems, hashes).astype(np.int32)
 
     def _word_rows(self, corpus: Corpus) -> Array:
         return self.rows(stem_hashes(corpus.vocabulary, corpus.language))

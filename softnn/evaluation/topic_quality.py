@@ -6,7 +6,7 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.linalg import unit_length
 from softnn.pipeline.answers import Predictions
-from softnn.text.copies import copy_groups
+from softnn.text.copies import copy_groups, one_of_each
 from softnn.text.folds import hold_out
 from softnn.topics.coherence import coherence, diversity
 from softnn.topics.discover import find_subtopics
@@ -45,7 +45,7 @@ def held_out_texts(predictions: Predictions, seed: int | None) -> tuple[Array, A
     classes = corpus.document_shares(predictions.sentence_shares)[usable].argmax(axis=1)
     is_held = hold_out(classes, groups[usable], _PARTS, np.random.default_rng(seed))
     held = usable[is_held]
-    return usable[~is_held], np.sort(held[np.unique(groups[held], return_index=True)[1]])
+    return usable[~is_held], np.sort(held[one_of_each(groups[held])])
 
 
 def held_out_coherence(

@@ -25,10 +25,13 @@ def macro_f1(true: Array, predicted: Array, draws: Array) -> Array:
     return (2 * hits / np.maximum(sizes, 1)).sum(axis=1) / (sizes > 0).sum(axis=1)
 
 
+def confidence_bins(confidence: Array) -> Array:
+    return np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+
+
 def calibration_error(confidence: Array, right: Array, draws: Array) -> Array:
     """The gap between confidence and the rate of being right, over bins of equal width."""
-    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
-    gaps = _totals(draws, bins, CALIBRATION_BINS, confidence - right)
+    gaps = _totals(draws, confidence_bins(confidence), CALIBRATION_BINS, confidence - right)
     return np.abs(gaps).sum(axis=1) / draws.sum(axis=1)
 
 

@@ -24,16 +24,10 @@ def figures(analysis: CorpusAnalysis, checks: dict[str, Check]) -> list[tuple[st
     if checks:
         mixed, real = checks.get("passages", checks["real"]), checks["real"]
         kind = "mixed passages" if "passages" in checks else "held-out texts"
-        found += [
-            (
-                f"True against predicted shares, on {kind}",
-                plots.true_against_predicted(mixed.true, mixed.predicted),
-            ),
-            (
-                "Calibration on held-out texts. A larger dot holds more texts.",
-                plots.calibration(real.confidence, real.right),
-            ),
-        ]
+        shares = plots.true_against_predicted(mixed.true, mixed.predicted)
+        calibration = plots.calibration(real.confidence, real.right)
+        found.append((f"True against predicted shares, on {kind}", shares))
+        found.append(("Calibration on held-out texts. A larger dot holds more texts.", calibration))
     model = analysis.pipeline.model
     for title, x, y, values in model.curves() if isinstance(model, HasCurves) else []:
         if len(values) > 1:
@@ -43,15 +37,12 @@ def figures(analysis: CorpusAnalysis, checks: dict[str, Check]) -> list[tuple[st
 
 def factor_map(analysis: CorpusAnalysis) -> str | None:
     """The texts of the largest topics, by correspondence analysis of their words."""
-    k, corpus, rng = (
-        len(analysis.pipeline.classes),
-        analysis.predictions.corpus,
-        np.random.default_rng(0),
-    )
+    k = len(analysis.pipeline.classes)
+    corpus = analysis.predictions.corpus
+    rng = np.random.default_rng(0)
     themes = np.argsort(analysis.totals.index)[analysis.values[:, :k].argmax(axis=1)]
-    docs = rng.permutation(np.flatnonzero(analysis.counted & (themes < len(COLOURS))))[
-        :_MOST_ON_THE_MAP
-    ]
+    docs = np.flatnonzero(analysis.counted & (themes < len(COLOURS)))
+    docs = rng.permutation(docs)[:_MOST_ON_THE_MAP]
     counts = ContentWords.of(corpus).counts(corpus.doc_token_offsets)[docs]
     counts = counts[:, document_counts(counts) >= 3]
     filled = np.diff(counts.indptr) > 0
@@ -65,14 +56,9 @@ def factor_map(analysis: CorpusAnalysis) -> str | None:
 def confusion(check: Check) -> tuple[bool, pd.DataFrame]:
     """A matrix, or with many classes, the commonest mistakes."""
     names, top = np.array(list(map(str, check.classes)), object), check.predicted.argmax(axis=1)
-    pairs: Any = pd.DataFrame(
-        {
-            "true": names[np.where(check.right, top, check.true.argmax(axis=1))],
-            "predicted": names[top],
-        }
-    )
+    true = np.where(check.right, top, check.true.argmax(axis=1))
+    pairs: Any = pd.DataFrame({"true": names[true], "predicted": names[top]})
     if len(names) <= _MOST_IN_A_MATRIX:
-        return True, pd.crosstab(pairs["true"], pairs["predicted"]).reindex(
-            index=names, columns=names, fill_value=0
-        )
+        matrix = pd.crosstab(pairs["true"], pairs["predicted"])
+        return True, matrix.reindex(index=names, columns=names, fill_value=0)
     return False, pairs[~check.right].value_counts().reset_index(name="texts")[:15]

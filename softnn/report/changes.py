@@ -28,15 +28,13 @@ def period_names(analysis: CorpusAnalysis) -> list[str]:
 
 
 def thin_periods(analysis: CorpusAnalysis) -> list[dict[str, Any]]:
-    trends = analysis.trends
+    if not (trends := analysis.trends):
+        return []
+    columns = zip(
+        period_names(analysis), trends.n_rows.tolist(), trends.n_texts.tolist(), strict=True
+    )
     return [
-        {
-            "name": period_names(analysis)[p],
-            "rows": int(trends.n_rows[p]),
-            "texts": int(trends.n_texts[p]),
-        }
-        for p in (np.flatnonzero(trends.n_texts < LEAST_TEXTS) if trends else [])
-        if trends
+        {"name": name, "rows": rows, "texts": n} for name, rows, n in columns if n < LEAST_TEXTS
     ]
 
 
@@ -44,10 +42,8 @@ def _spread(analysis: CorpusAnalysis, docs: Array) -> list[Any]:
     """The largest topics of these texts, the commonest first."""
     shares = analysis.values[docs[analysis.counted[docs]]][:, : len(analysis.pipeline.classes)]
     counts = np.bincount(shares.argmax(axis=1)) if shares.shape[0] else np.zeros(0, int)
-    return [
-        analysis.pipeline.classes[p]
-        for p in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    ]
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    return [analysis.pipeline.classes[place] for place in order]
 
 
 def _opening(quotable: Corpus | None, doc: int) -> str:
@@ -59,11 +55,9 @@ def change_views(
 ) -> list[dict[str, Any]]:
     if analysis.trends is None:
         return []
-    groups, views, wording = (
-        copy_groups(analysis.predictions.corpus),
-        [],
-        wording or Wording(analysis),
-    )
+    groups = copy_groups(analysis.predictions.corpus)
+    views = []
+    wording = wording or Wording(analysis)
     shown = str if analysis.trends.periods.is_time else masked
     for is_subtopic in (False, True):
         alike = [

@@ -27,11 +27,9 @@ def document_list(
     analysis: "CorpusAnalysis", quotable: Corpus, ranks: dict[Any, int]
 ) -> DocumentList:
     """A random sample, where all would be too large. Topics are numbered by `ranks`."""
-    answers, classes, shares = (
-        analysis.answers,
-        analysis.pipeline.classes,
-        analysis.predictions.sentence_shares,
-    )
+    answers = analysis.answers
+    classes = analysis.pipeline.classes
+    shares = analysis.predictions.sentence_shares
     docs = np.random.default_rng(0).permutation(np.flatnonzero(quotable.has_text))
     numbers = np.array([ranks[name] for name in classes])
     tops = np.where(shares.any(axis=1), numbers[shares.argmax(axis=1)], -1)
@@ -46,13 +44,7 @@ def document_list(
             " ".join(spelt_out(text).split())[:LONGEST_SHOWN]
             for text in quotable.sentence_texts(shown)
         ]
-        size += (
-            sum(
-                len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&'")) + 9
-                for text in texts
-            )
-            + 40
-        )
+        size += 40 + sum(map(_size_in_page, texts))
         if size > MOST_BYTES:
             break
         named = [[ranks[name], round(100 * doc_shares[doc, places[name]])] for name in topics[doc]]
@@ -61,6 +53,10 @@ def document_list(
         row = int(answers.index[doc]) + 1
         rows.append([row, _STATUSES[statuses[doc]], named, sentences, int(len(shown) < len(every))])
     return DocumentList(sorted(rows), len(docs))
+
+
+def _size_in_page(text: str) -> int:
+    return len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&'")) + 9
 
 
 def explanation_html(sentences: pd.DataFrame) -> str:

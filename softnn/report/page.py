@@ -21,11 +21,8 @@ _MOST_PANELS, _MOST_SERIES, _MOST_PERIODS, _MOST_SUSPECTS = 9, 150, 36, 15
 
 def run_page(results: Results, texts: str = "all") -> str:
     """`texts` is how much of the user's text the page carries: none, examples or all."""
-    parts = (
-        _analysis_parts(results, results.analysis, texts)
-        if results.analysis
-        else {"wording": masked}
-    )
+    analysis = results.analysis
+    parts = _analysis_parts(results, analysis, texts) if analysis else {"wording": masked}
     return render("run.html", title=results.title, results=results, tables=tables, **parts)
 
 
@@ -47,10 +44,8 @@ def _analysis_parts(results: Results, analysis: "CorpusAnalysis", texts: str) ->
     wording = Wording(analysis, only_common=texts == "none")
     topics = topic_views(analysis, quotable, wording)
     ranks = {topic["topic"]: rank for rank, topic in enumerate(topics)}
-    curve, wrong = (
-        tables.held_out_curve(analysis.pipeline),
-        suspects(analysis.pipeline, corpus, analysis.targets),
-    )
+    curve = tables.held_out_curve(analysis.pipeline)
+    wrong = suspects(analysis.pipeline, corpus, analysis.targets)
     return {
         "analysis": analysis,
         "wording": wording,
@@ -84,28 +79,19 @@ def _trends(
     from softnn.report import changes, plots
 
     assert analysis.trends
-    trends, names, order = (
-        analysis.trends,
-        changes.period_names(analysis),
-        analysis.totals.index.tolist(),
-    )
+    trends = analysis.trends
+    names = changes.period_names(analysis)
+    order = analysis.totals.index.tolist()
     is_thin, panels = trends.n_texts < LEAST_TEXTS, []
     if trends.periods.is_time and (~is_thin).sum() > 1:
         changed = {change.series for change in trends.changes}
-        large = [
-            r
-            for r, topic in enumerate(topics)
-            if order[r] in changed or topic["share"] >= topics[0]["share"] / 25
-        ]
+        least = topics[0]["share"] / 25
+        large = [r for r, t in enumerate(topics) if order[r] in changed or t["share"] >= least]
         chosen = sorted(large, key=lambda rank: order[rank] not in changed)[:_MOST_PANELS]
         for rank in sorted(chosen):
             columns = trends.shares[:, order[rank]], trends.counted_once[:, order[rank]]
-            panels.append(
-                (
-                    topics[rank]["topic"],
-                    plots.trend(names, *columns, is_thin, topics[rank]["colour"]),
-                )
-            )
+            image = plots.trend(names, *columns, is_thin, topics[rank]["colour"])
+            panels.append((topics[rank]["topic"], image))
     sizes = analysis.values.sum(axis=0)
     subtopics = len(order) + np.argsort(-sizes[len(order) :], kind="stable")[:_MOST_SERIES]
     latest = slice(-_MOST_PERIODS, None)

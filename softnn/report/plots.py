@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from scipy.spatial import ConvexHull, QhullError
 
 from softnn.core.arrays import Array
-from softnn.metrics.decisions import CALIBRATION_BINS
+from softnn.metrics.decisions import confidence_bins
 from softnn.report.rendering import COLOURS
 
 _GREY = "#6b7480"
@@ -50,11 +50,8 @@ def trend(names: list[str], shares: Array, once: Array, is_thin: Array, colour: 
     if np.abs(shares - once)[full].max(initial=0) > 0.01:
         axes.plot(places[full], once[full], color=_GREY, linestyle="--", linewidth=1.2)
     axes.plot(places[full], shares[full], color=colour, marker=marker, markersize=4, linewidth=2)
-    ticks = np.unique(
-        np.linspace(0, len(names) - 1, 3 if len(names) % 2 or len(names) > 4 else 2)
-        .round()
-        .astype(int)
-    )
+    n_ticks = 3 if len(names) % 2 or len(names) > 4 else 2
+    ticks = np.unique(np.linspace(0, len(names) - 1, n_ticks).round().astype(int))
     axes.set_xticks(ticks, [names[tick].removeprefix("week to ") for tick in ticks])
     top = 1.15 * max(shares[full].max(initial=0.01), once[full].max(initial=0))
     axes.set(ylim=(0, top), xlim=(-0.12 * len(names), 1.12 * len(names) - 1))
@@ -67,20 +64,13 @@ def trend(names: list[str], shares: Array, once: Array, is_thin: Array, colour: 
 
 def true_against_predicted(true: Array, predicted: Array) -> str:
     axes, shown = _square("true share", "predicted share"), (true > 0) | (predicted > 0.05)
-    axes.scatter(
-        true[shown][:4000],
-        predicted[shown][:4000],
-        6,
-        COLOURS[0],
-        alpha=0.25,
-        lw=0,
-        rasterized=True,
-    )
+    points = true[shown][:4000], predicted[shown][:4000]
+    axes.scatter(*points, 6, COLOURS[0], alpha=0.25, lw=0, rasterized=True)
     return _image(axes)
 
 
 def calibration(confidence: Array, right: Array) -> str:
-    bins = np.minimum(confidence * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    bins = confidence_bins(confidence)
     groups = pd.DataFrame({"confidence": confidence, "right": right}).groupby(bins)
     means, axes = groups.mean(), _square("confidence", "how often it was right")
     axes.scatter(*means.T.to_numpy(float), 12 + 250 * groups.size() / len(bins), COLOURS[0])
@@ -118,14 +108,8 @@ def factor_map(points: Array, themes: Array) -> str:
         distances = np.linalg.norm(own - middle, axis=1)
         core = own[distances <= np.quantile(distances, 0.8)]
         axes.scatter(*own.T, 6, colour, alpha=0.45, lw=0, rasterized=True)
-        axes.text(
-            *middle,
-            str(theme + 1),
-            weight="bold",
-            ha="center",
-            va="center",
-            bbox={"boxstyle": "circle,pad=0.2", "fc": "white", "ec": colour},
-        )
+        ring = {"boxstyle": "circle,pad=0.2", "fc": "white", "ec": colour}
+        axes.text(*middle, str(theme + 1), weight="bold", ha="center", va="center", bbox=ring)
         try:
             axes.fill(
                 *core[ConvexHull(core).vertices].T, facecolor=(colour, 0.08), edgecolor=colour
@@ -134,8 +118,6 @@ def factor_map(points: Array, themes: Array) -> str:
             continue
     low, high = np.quantile(points, [0.005, 0.995], axis=0)
     margin = (high - low) / 15 + 1e-6
-    axes.set(
-        xlim=(low[0] - margin[0], high[0] + margin[0]),
-        ylim=(low[1] - margin[1], high[1] + margin[1]),
-    )
+    xlim, ylim = zip(low - margin, high + margin, strict=True)
+    axes.set(xlim=xlim, ylim=ylim)
     return _image(axes)

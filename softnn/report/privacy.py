@@ -2,10 +2,12 @@
 
 import regex
 
+from softnn.text.characters import AT_SIGNS, LINK_SIGNS
+
 # Chinese, Thai and others put no space around an address, so it ends where the script changes.
 _UNSPACED = r"[\p{Han}\p{Hira}\p{Kana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[\w--{_UNSPACED}]"
-_AT = regex.compile(r"@|%(?:25)?40|&#0?64;")
+_AT = regex.compile("|".join(AT_SIGNS))
 _E_MAIL = regex.compile(
     rf"(?V1)(?:(?<![{_LETTER}.+'%\-])[{_LETTER}.+'%\-]+|{_UNSPACED}{{1,8}})(?:{_AT.pattern})"
     rf"(?:(?:[{_LETTER}\-]++|{_UNSPACED}{{1,20}})(?:\.|%2[Ee]))"
@@ -58,7 +60,7 @@ def private_spans(text: str, numbers: bool = True) -> list[tuple[int, int, str]]
         return pattern.sub(hide, text)
 
     e_mail, link, number = _NAMES
-    if "=" in text or "://" in text or "www." in text:
+    if any(sign in text for sign in ("=", *LINK_SIGNS)):
         text = take(_LINK, link)
     if _AT.search(text):
         text = take(_E_MAIL, e_mail)

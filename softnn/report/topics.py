@@ -11,22 +11,13 @@ from softnn.topics.keywords import class_keywords
 _MOST_QUOTES = 1500
 
 
-def colour_of(rank: int, n_topics: int) -> str:
-    """With more topics than colours, a colour would mislead, so all get the same."""
-    return COLOURS[rank if n_topics <= len(COLOURS) else 0]
-
-
 def topic_views(
     analysis: CorpusAnalysis, quotable: Corpus | None, wording: Wording
 ) -> list[dict[str, Any]]:
     """The largest topic first. With no `quotable` texts, there are no sentences."""
-    classes, subtopics, weights = (
-        analysis.pipeline.classes,
-        analysis.pipeline.subtopics,
-        analysis.predictions._replace(
-            no_topic=analysis.predictions.no_topic | analysis.new.docs
-        ).by_class(),
-    )
+    classes, subtopics = analysis.pipeline.classes, analysis.pipeline.subtopics
+    is_apart = analysis.predictions.no_topic | analysis.new.docs
+    weights = analysis.predictions._replace(no_topic=is_apart).by_class()
     keywords = class_keywords(analysis.predictions.corpus, weights, classes)
     typical = keywords.typical_sentences(quotable, weights) if quotable else [[]] * len(classes)
     inner: list[list[dict[str, Any]]] = [[] for _ in classes]
@@ -46,7 +37,8 @@ def topic_views(
     return [
         row
         | {
-            "colour": colour_of(rank, len(classes)),
+            # With more topics than colours, a colour would mislead, so all get the same.
+            "colour": COLOURS[rank if len(classes) <= len(COLOURS) else 0],
             "keywords": wording.keywords(keywords.by_class[place].words[0]),
             "sentences": typical[place],
             "subtopics": sorted(inner[place], key=lambda subtopic: -subtopic["size"]),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import regex
 
+from softnn.models.registry import model_spec
 from softnn.report.privacy import masked, private_spans
 from softnn.text.corpus import Corpus
 from softnn.text.frequencies import is_common
@@ -32,11 +33,8 @@ class Wording:
     """
 
     def __init__(self, analysis: "CorpusAnalysis", only_common: bool = False) -> None:
-        self.analysis, self.corpus, self.only_common = (
-            analysis,
-            analysis.predictions.corpus,
-            only_common,
-        )
+        self.analysis, self.only_common = analysis, only_common
+        self.corpus = analysis.predictions.corpus
 
     def keywords(self, phrases: Iterable[str]) -> list[str]:
         return [phrase for phrase in phrases if all(map(self._allows, _WORD.findall(phrase)))]
@@ -81,7 +79,7 @@ class Wording:
 
     @cached_property
     def subtopics(self) -> list[tuple[str, list[str]]]:
-        """The name and the words of each, in the order of `Story.series`."""
+        """The name and the words of each, in the order of `CorpusAnalysis.series`."""
         found = self.analysis.pipeline.subtopics
         named: list[tuple[str, list[str]]] = []
         for topics in found.by_class if found else []:
@@ -94,10 +92,10 @@ class Wording:
         """Those that change. Labels that become alike are numbered."""
         pipeline, changed = self.analysis.pipeline, {}
         labels, taken = list(map(str, pipeline.classes)), Counter(map(str, pipeline.classes))
-        # These models may have named their topics from the texts, by lists of lower-case words.
-        is_found = pipeline.name in ("clusters", "dictionaries", "markemes") and (
-            2 * sum(", " in label and label == label.lower() for label in labels) >= len(labels)
-        )
+        # A model that needs no labels may have named its topics by lists of the texts' words.
+        n_lists = sum(", " in label and label == label.lower() for label in labels)
+        is_found = 2 * n_lists >= len(labels)
+        is_found = is_found and model_spec(pipeline.name).labels in ("optional", "ignored")
         for label in labels:
             shown = ", ".join(self.keywords(label.split(", "))) if is_found else label
             if (shown := masked(shown) or _NAMELESS) != label:

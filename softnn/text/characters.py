@@ -11,6 +11,10 @@ from softnn.core.arrays import Array
 SPACE, NEWLINE, OTHER, CLOSER, BULLET, COMMA, STOP, WIDE_STOP, SYMBOL = range(1, 10)
 LETTER, CAPITAL, DIGIT, MARK, KATAKANA, UNSPACED = range(10, 16)
 
+# What marks an address, for the terms of a model and for the masks of a report.
+AT_SIGNS = "@", "\uff20", "%40", "%2540", "&#64;", "&#064;"
+LINK_SIGNS = "://", "www."
+
 _KINDS = [
     (NEWLINE, r"[\n\r\v\f\x85\u2028\u2029]"),
     (SPACE, r"[\s\x1c-\x1f\u200b\ufeff]"),

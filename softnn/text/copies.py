@@ -65,8 +65,11 @@ def copy_groups(corpus: Corpus) -> Array:
 
 
 def copy_weights(corpus: Corpus, among: Array | None = None) -> Array:
+    return group_weights(copy_groups(corpus), among)
+
+
+def group_weights(groups: Array, among: Array | None = None) -> Array:
     """For each text, 1 ÷ the size of its group of near-copies, or of those in the mask `among`."""
-    groups = copy_groups(corpus)
     return 1 / np.maximum(np.bincount(groups, among), 1)[groups]
 
 

@@ -43,19 +43,10 @@ class Corpus:
             return texts
         strings = as_strings(texts)
         language = resolve_language(language, strings)
-        found = tokenise(strings, language)
-        return cls(
-            strings,
-            language,
-            found.vocabulary,
-            found.word_hashes,
-            found.tokens,
-            offsets_of(found.tokens_per_sentence),
-            offsets_of(found.sentences_per_text),
-            found.spans,
-            found.word_counts,
-            found.continues,
-        )
+        found = tokenise(strings, language)._asdict()
+        found["token_offsets"] = offsets_of(found.pop("tokens_per_sentence"))
+        found["sentence_offsets"] = offsets_of(found.pop("sentences_per_text"))
+        return cls(strings, language, **found)
 
     @classmethod
     def in_language(cls, texts: "Texts", language: str) -> "Corpus":

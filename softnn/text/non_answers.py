@@ -64,12 +64,8 @@ def claimed_words(labelled: Corpus) -> list[str]:
     """The telling words of the non-answers among texts that the user has given a topic."""
     tokens = labelled.take(non_answers(labelled)).tokens
     words = {labelled.vocabulary[token] for token in tokens.tolist()}
-    return sorted({word.removesuffix("s") for word in words - _padding_words()})
-
-
-@cache
-def _padding_words() -> frozenset[str]:
-    return frozenset("".join(_spelt(_PADDING)).split())
+    words -= set("".join(_spelt(_PADDING)).split())
+    return sorted({word.removesuffix("s") for word in words})
 
 
 def non_answers(corpus: Corpus, claimed: Collection[str] = ()) -> Array:
@@ -80,16 +76,12 @@ def non_answers(corpus: Corpus, claimed: Collection[str] = ()) -> Array:
     offsets = corpus.doc_token_offsets
     found = np.zeros(len(corpus), bool)
     pattern, known = _pattern()
-    known = (
-        frozenset(word for word in known if word.removesuffix("s") not in claimed)
-        if claimed
-        else known
-    )
+    if claimed:
+        known = frozenset(word for word in known if word.removesuffix("s") not in claimed)
     is_other = np.array([word not in known for word in corpus.vocabulary], bool)
     only_known = np.diff(offsets_of(is_other[corpus.tokens])[offsets]) == 0
-    for doc in np.flatnonzero(
-        corpus.has_text & only_known & (np.diff(offsets) <= _MOST_TOKENS)
-    ).tolist():
+    is_candidate = corpus.has_text & only_known & (corpus.doc_lengths <= _MOST_TOKENS)
+    for doc in np.flatnonzero(is_candidate).tolist():
         words = _words(corpus, offsets[doc], offsets[doc + 1])
         found[doc] = bool(
             pattern.fullmatch(words) if words else _ONLY_PUNCTUATION.fullmatch(corpus.texts[doc])

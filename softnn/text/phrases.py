@@ -11,10 +11,10 @@ from scipy import sparse
 from softnn.core.arrays import Array, owners
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus, count_matrix
+from softnn.text.fingerprints import MIX
 from softnn.text.words import stem_hashes
 
 LONGEST_PHRASE = 4  # words
-_MIX = np.uint64(0x9E3779B97F4A7C15)
 _LEAST_NPMI = 0.45
 
 
@@ -33,7 +33,7 @@ class Phrases:
     def keys(self, starts: Array, length: int) -> Array:
         keys = self.stems[starts]
         for step in range(1, length):
-            keys = (keys ^ (keys >> np.uint64(29))) * _MIX + self.stems[starts + step]
+            keys = (keys ^ (keys >> np.uint64(29))) * MIX + self.stems[starts + step]
         return keys
 
     @cached_property
@@ -124,7 +124,7 @@ class Vocabulary:
         lengths[self.ids] = self.lengths
         return lengths
 
-    def presence(self, token_offsets: Array) -> sparse.csr_array:
+    def incidence(self, token_offsets: Array) -> sparse.csr_array:
         """(n_runs, n_terms) 1 where a run of tokens has the term. A phrase leaves its words."""
         rows = np.searchsorted(token_offsets, self.starts, side="right") - 1
         shape = len(token_offsets) - 1, len(self.keys)

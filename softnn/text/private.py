@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from softnn.core.arrays import Array, owners
-from softnn.text.characters import encode
+from softnn.text.characters import AT_SIGNS, LINK_SIGNS, encode
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus, once_for_a_corpus
 from softnn.text.frequencies import is_common
@@ -19,7 +19,7 @@ BLANK = np.uint64(1)  # in place of a word's hash
 # Copies count as one text. But many people give the same short answer, or fill in the same form.
 _SHORT_ANSWER = 3  # words
 _MANY_COPIES = 10
-_SIGNS = "@", "\uff20", "%40", "://", "www."
+_SIGNS = AT_SIGNS + LINK_SIGNS
 # Chinese and Thai have no spaces to end an address.
 _PART = r"[^\s\u0e00-\u0eff\u3000-\u9fff]"
 _ADDRESS = re.compile(rf"(?<!{_PART})(?={_PART}*(?:{'|'.join(map(re.escape, _SIGNS))})){_PART}+")
@@ -31,9 +31,8 @@ def without_private(corpus: Corpus) -> Corpus:
     """With a blank for each such token. Models choose their terms from this."""
     if corpus.language == NO_LANGUAGE and not corpus.texts:
         return corpus
-    return blanked(
-        corpus, _storable(blanked(corpus, np.ones(len(corpus.vocabulary), bool)), corpus)
-    )
+    plain = blanked(corpus, np.ones(len(corpus.vocabulary), bool))
+    return blanked(corpus, _storable(plain, corpus))
 
 
 def blanked(corpus: Corpus, is_kept: Array) -> Corpus:
@@ -67,7 +66,7 @@ def _storable(plain: Corpus, corpus: Corpus) -> Array:
     """For each word of `corpus`, by where it stands in `plain`, which has no addresses."""
     counts = plain.counts()
     n_texts, n_words = document_counts(counts), counts.shape[1]
-    is_short = np.diff(corpus.doc_token_offsets) <= _SHORT_ANSWER
+    is_short = corpus.doc_lengths <= _SHORT_ANSWER
     groups = np.where(is_short, -1 - np.arange(len(corpus)), copy_groups(corpus))
     kept = in_several(counts.indices, groups[owners(counts.indptr)], n_words)
     kept |= n_texts >= _MANY_COPIES

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from softnn.core.arrays import Array
+from softnn.core.lookup import find_sorted
 from softnn.text.boilerplate import boilerplate, own_offsets
 from softnn.text.copies import copy_groups, sentence_fingerprints, text_fingerprints
 from softnn.text.corpus import Corpus
@@ -66,7 +67,7 @@ class SeenTexts:
         return found
 
     def _has(self, hashes: Array) -> Array:
-        return np.searchsorted(self.hashes, hashes, "right") > np.searchsorted(self.hashes, hashes)
+        return find_sorted(self.hashes, hashes) >= 0
 
     def _as_stored(self, corpus: Corpus) -> Corpus:
         if not self._has(np.array(BLANK)):

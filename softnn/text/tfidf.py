@@ -27,6 +27,10 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     return with_values(matrix, matrix.data / np.repeat(row_lengths(matrix), np.diff(matrix.indptr)))
 
 
+def binary(counts: sparse.csr_array) -> sparse.csr_array:
+    return with_values(counts, np.ones_like(counts.data))
+
+
 def sublinear(counts: sparse.csr_array) -> sparse.csr_array:
     return with_values(counts, 1 + np.log(counts.data))
 

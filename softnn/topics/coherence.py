@@ -10,6 +10,7 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
 from softnn.core.jit import kernel
+from softnn.core.lookup import find_sorted
 from softnn.core.threads import map_threads
 from softnn.text.corpus import Corpus, as_strings
 from softnn.text.tokenise import normal_form
@@ -70,10 +71,8 @@ def coherence(
         scores = np.log(together / (alone[:, first] * alone[:, second])) / -np.log(together)
     scores = np.select([together == 0, together == 1], [0, 1], scores)
     n_pairs = np.maximum(is_pair.sum(axis=1), 1)
-    lenient, unseen = (
-        scores.sum(axis=1) / n_pairs,
-        (is_pair & (together == 0)).sum(axis=1) / n_pairs,
-    )
+    lenient = scores.sum(axis=1) / n_pairs
+    unseen = (is_pair & (together == 0)).sum(axis=1) / n_pairs
     return pd.DataFrame(
         {
             "npmi": lenient,
@@ -119,10 +118,9 @@ def _as_index(reference: Any, window: int | None, min_words: int) -> ReferenceIn
 
 
 def _count(segment: Segment, hashes: Array) -> Array:
-    places = np.searchsorted(segment.words, hashes)
-    found = np.append(segment.words, np.uint64(0))[places] == hashes
-    stops = segment.offsets[np.minimum(places + found, len(segment.words))]
-    return _count_together(segment.runs, segment.offsets[places], stops, segment.n_units[0])
+    places = find_sorted(segment.words, hashes)  # -1 gives a start past its stop, so no runs
+    starts, stops = segment.offsets[places], segment.offsets[places + 1]
+    return _count_together(segment.runs, starts, stops, segment.n_units[0])
 
 
 @kernel

@@ -13,12 +13,12 @@ from softnn.core.errors import InputError
 from softnn.core.threads import map_threads
 from softnn.data.labels import as_targets
 from softnn.text.content import ContentWords
-from softnn.text.copies import copy_groups
+from softnn.text.copies import copy_groups, group_weights, one_of_each
 from softnn.text.corpus import Corpus, Texts, check_same_length
 from softnn.text.private import without_private
 from softnn.topics.methods import fit_topics, fold_in
 from softnn.topics.options import check_topic_options
-from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts
+from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts, column_of
 from softnn.topics.wording import N_WORDS, choose_words
 
 FULL_CLASS = 100  # documents; a smaller class gets fewer topics than were asked for
@@ -113,7 +113,7 @@ def _passages(content: ContentWords, groups: Array, rng: np.random.Generator) ->
     places = np.arange(corpus.n_sentences) - corpus.sentence_offsets[docs]
     firsts = np.flatnonzero(places % _PASSAGE_SENTENCES == 0)
     counts = content.counts(corpus.token_offsets[np.append(firsts, corpus.n_sentences)])
-    originals = np.flatnonzero(np.isin(docs[firsts], np.unique(groups, return_index=True)[1]))
+    originals = np.flatnonzero(np.isin(docs[firsts], one_of_each(groups)))
     return counts[rng.permutation(originals)[:_MOST_PASSAGES]].tocsc()
 
 
@@ -129,26 +129,23 @@ class _Search:
 
     def in_class(self, place: int, rng: np.random.Generator) -> ClassTopics:
         corpus = self.content.corpus
-        entries = slice(*self.weights.indptr[place : place + 2])
-        sentences, weights = self.weights.indices[entries], self.weights.data[entries]
+        sentences, weights = column_of(self.weights, place)
         sentences, weights = sentences[weights > 0], weights[weights > 0]
         docs, counts, sizes = class_counts(corpus, self.sentence_counts, sentences, weights)
-        _, copy_of, n_copies = np.unique(self.groups[docs], return_inverse=True, return_counts=True)
-        originality = 1 / n_copies[copy_of]  # a form letter counts once
+        doc_weights = group_weights(self.groups[docs])  # a form letter counts once
 
-        spread = np.bincount(counts.indices, np.repeat(originality, np.diff(counts.indptr)))
+        spread = np.bincount(counts.indices, np.repeat(doc_weights, np.diff(counts.indptr)))
         # Words of a single text join nothing together, so they serve only where words are scarce.
-        k = topic_count(self.n_topics, len(docs), len(n_copies))
+        k = topic_count(self.n_topics, len(docs), round(doc_weights.sum()))
         terms = np.flatnonzero(spread > 1.5)
         if len(terms) < N_WORDS * k:
             terms = np.flatnonzero(spread)
         if len(terms) == 0:
             return ClassTopics.empty(len(docs))
         counts = counts[:, terms]
-        sample = rng.permutation(len(docs))[
-            : max(1, _MOST_BELIEFS * len(docs) // (counts.nnz * (k + 16)))
-        ]
-        word_topics = fit_topics(self.method, counts[sample], originality[sample], k, rng)
+        n_sampled = max(1, _MOST_BELIEFS * len(docs) // (counts.nnz * (k + 16)))
+        sample = rng.permutation(len(docs))[:n_sampled]
+        word_topics = fit_topics(self.method, counts[sample], doc_weights[sample], k, rng)
         topic_sizes = sizes @ fold_in(counts, word_topics)
         order = np.argsort(-topic_sizes, kind="stable")
         word_topics = word_topics[:, order]
@@ -159,10 +156,5 @@ class _Search:
             [corpus.vocabulary[word] for word in spelt[terms[chosen]]]
             for chosen in choose_words(word_topics, terms, self.passages)
         ]
-        return ClassTopics(
-            len(docs),
-            words,
-            topic_sizes[order].tolist(),
-            self.content.term_hashes[terms],
-            word_topics,
-        )
+        hashes = self.content.term_hashes[terms]
+        return ClassTopics(len(docs), words, topic_sizes[order].tolist(), hashes, word_topics)

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from softnn.core.arrays import Array
 from softnn.text.content import ContentWords
-from softnn.text.copies import copy_groups
+from softnn.text.copies import copy_weights
 from softnn.text.corpus import Corpus
-from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts
+from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts, column_of
 from softnn.topics.wording import N_WORDS
 
 _TERMS_TO_MATCH = 100
@@ -29,17 +29,14 @@ def marks(counts: Array) -> tuple[Array, Array]:
 
 def class_keywords(corpus: Corpus, by_class: sparse.csc_array, classes: list[Any]) -> SubTopics:
     """One topic for each class, which can find its typical sentences. A form letter counts once."""
-    content, groups = ContentWords.of(corpus), copy_groups(corpus)
-    counts, originality = content.counts(corpus.token_offsets), 1 / np.bincount(groups)[groups]
+    content, weights = ContentWords.of(corpus), copy_weights(corpus)
+    counts = content.counts(corpus.token_offsets)
     used = np.argsort(-np.bincount(counts.indices, minlength=counts.shape[1]), kind="stable")
     used = used[: 2_000_000 // len(classes)]
     mass = np.zeros((len(used), len(classes)))
     for place in range(len(classes)):
-        entries = slice(*by_class.indptr[place : place + 2])
-        docs, own, _ = class_counts(
-            corpus, counts, by_class.indices[entries], by_class.data[entries]
-        )
-        mass[:, place] = (originality[docs] @ own)[used]
+        docs, own, _ = class_counts(corpus, counts, *column_of(by_class, place))
+        mass[:, place] = (weights[docs] @ own)[used]
     spelt = content.spellings(corpus.tokens)
     found = []
     for values in marks(mass)[0].T:

@@ -27,15 +27,8 @@ def fit_topics(
     start = np.zeros((counts.shape[0], width), np.float32)
     start[:, :k] = rng.exponential(size=(counts.shape[0], k))
     priors = (_DOC_PRIOR, _WORD_PRIOR, 1.0) if method == "lda" else (_NO_PRIOR, _NO_PRIOR, 0.0)
-    return _sweep(
-        counts.indptr,
-        counts.indices,
-        counts.data * per_entry,
-        normalise_rows(start),
-        counts.shape[1],
-        k,
-        *priors,
-    )[:, :k].clip(min=0)
+    entries = counts.indptr, counts.indices, counts.data * per_entry
+    return _sweep(*entries, normalise_rows(start), counts.shape[1], k, *priors)[:, :k].clip(min=0)
 
 
 @kernel
@@ -113,12 +106,9 @@ def _lsa(counts: sparse.csr_array, per_entry: Array, k: int, rng: np.random.Gene
 def fold_in(counts: sparse.csr_array, word_topics: Array) -> Array:
     """Each row's split over fitted topics, by EM. A row with no known word is all zeros."""
     sizes = word_topics.sum(axis=0)
-    probabilities = np.pad(
-        word_topics / np.maximum(sizes, 1e-12) + 1e-9, ((0, 0), (0, -len(sizes) % _LANES))
-    )
-    found = _fold_in(
-        counts.indptr, counts.indices, counts.data, np.ascontiguousarray(probabilities, np.float32)
-    )
+    padded = np.zeros((len(word_topics), -(-len(sizes) // _LANES) * _LANES), np.float32)
+    padded[:, : len(sizes)] = word_topics / np.maximum(sizes, 1e-12) + 1e-9
+    found = _fold_in(counts.indptr, counts.indices, counts.data, padded)
     return normalise_rows(found[:, : len(sizes)])
 
 

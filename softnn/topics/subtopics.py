@@ -11,7 +11,7 @@ from softnn.core.arrays import Array, normalise_rows, offsets_of
 from softnn.core.errors import listing
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
-from softnn.text.tfidf import with_values
+from softnn.text.tfidf import binary, with_values
 from softnn.topics.methods import fold_in
 
 COLUMNS = ["class", "topic", "name", "size", "words"]
@@ -106,12 +106,11 @@ class SubTopics:
         counts, typical = content.counts(corpus.token_offsets), []
         awkward = np.clip(corpus.word_counts, *_READABLE_SENTENCE) != corpus.word_counts
         for place, found in enumerate(self.by_class):
-            entries = slice(*weights.indptr[place : place + 2])
-            sentences = weights.indices[entries]
-            present = with_values(counts[sentences], np.ones(counts[sentences].nnz, np.float32))
+            sentences, own = column_of(weights, place)
+            present = binary(counts[sentences])
             telling = np.log1p(found.word_topics) * normalise_rows(found.word_topics)
             scores = content.as_terms(present, found.term_hashes) @ telling
-            fit = weights.data[entries] / np.sqrt(corpus.word_counts[sentences] + 5)
+            fit = own / np.sqrt(corpus.word_counts[sentences] + 5)
             scores *= np.where(awkward[sentences], fit / 4, fit)[:, None]
             # A sentence shows only the topic that it fits best.
             scores *= scores == scores.max(axis=1, keepdims=True, initial=0)
@@ -132,6 +131,12 @@ def unlike(present: sparse.csr_array, ranked: Array, count: int) -> list[int]:
         if len(chosen) == count:
             break
     return list(chosen)
+
+
+def column_of(weights: sparse.csc_array, place: int) -> tuple[Array, Array]:
+    """The sentences of one class, and how far each is in it."""
+    entries = slice(*weights.indptr[place : place + 2])
+    return weights.indices[entries], weights.data[entries]
 
 
 def class_counts(

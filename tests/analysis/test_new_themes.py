@@ -15,7 +15,7 @@ from softnn.data.periods import as_periods
 from softnn.workflows import predict
 
 THEME = ["lithium", "battery", "fire", "smoke", "recall", "melted", "sparks", "hazard"]
-MIX = [0.6, 0.35, 0.05]
+PRIOR = [0.6, 0.35, 0.05]
 ABOUT_240 = pytest.approx(240, abs=5)
 
 
@@ -25,9 +25,9 @@ def draw():
     letters = np.random.default_rng(0).choice(list("bcdfgklmnprt"), (3, 40, 7))
     words = [["".join(word) for word in topic] for topic in letters]
 
-    def table(seed, n, mix=MIX, n_new=0, month="2025-02", clarity=0.6):
+    def table(seed, n, prior=PRIOR, n_new=0, month="2025-02", clarity=0.6):
         rng = np.random.default_rng(seed)
-        labels = rng.choice(3, n, p=mix)
+        labels = rng.choice(3, n, p=prior)
         topics = np.where(rng.random((n, 8)) < clarity, labels[:, None], rng.choice(2, (n, 8)))
         topics[:n_new, :6] = 2
         texts = [[rng.choice(words[topic]) for topic in row] for row in topics]
@@ -59,7 +59,7 @@ def both(draw, january):
     return pd.concat([january, draw(2, 600, n_new=240)], ignore_index=True)
 
 
-def story_of(model, table, labels=None):
+def analysis_of(model, table, labels=None):
     predictions = model.read(table["text"])
     targets = None if labels is None else as_targets(labels)
     return analyse(
@@ -75,31 +75,37 @@ def test_a_new_theme_is_no_trend_and_in_no_total(model, both, rng):
     is_new = both["text"].str.contains("|".join(THEME))
     assert (model.predict(both["text"][is_new]) == "t2").mean() > 0.8
     true = both["label"][~is_new].value_counts(normalize=True).sort_index()
-    analysis = story_of(model, both)
+    analysis = analysis_of(model, both)
     assert (analysis.new.docs != is_new).sum() <= 5 and not analysis.trends.changes
     assert analysis.trends.n_new.tolist() == [0, ABOUT_240]
     for totals in (analysis.totals, model.totals(both["text"])):
         assert totals.sort_index()["share"].to_numpy() == pytest.approx(true, abs=0.03)
         assert totals.attrs["on_new_theme"] == ABOUT_240
     for _ in range(5):
-        assert not story_of(model, both.assign(date=rng.permutation(both["date"]))).trends.changes
+        assert not analysis_of(
+            model, both.assign(date=rng.permutation(both["date"]))
+        ).trends.changes
 
 
 def test_labelled_texts_count_by_their_label(model, both):
-    analysis = story_of(model, both, both["label"])
+    analysis = analysis_of(model, both, both["label"])
     assert analysis.totals["share"].tolist() == pytest.approx(
         both["label"].value_counts(normalize=True)
     )
-    new = story_of(model, both, both["label"].where(both.index < 605)).new.docs
+    new = analysis_of(model, both, both["label"].where(both.index < 605)).new.docs
     assert new[605:840].all() and not new[:605].any()
 
 
 @pytest.mark.parametrize("footer", ["", " Sent from the lithium portal, which never catches fire."])
-def test_a_shifted_mix_or_a_footer_is_no_new_theme(model, draw, january, footer):
+def test_a_shifted_prior_or_a_footer_is_no_new_theme(model, draw, january, footer):
     february = draw(3, 600, [0.2, 0.2, 0.6])
     table = pd.concat([january, february.assign(text=february["text"] + footer)], ignore_index=True)
-    analysis = story_of(model, table)
-    plain = Tally.of(analysis.answers).totals(model.pipeline_.classes, model.pipeline_.quantifier)
+    analysis = analysis_of(model, table)
+    is_trained = (table.index < len(january)) & (analysis.answers["confidence"] > 0).to_numpy()
+    known = as_targets(table["label"]).shares * is_trained[:, None]
+    plain = Tally.of(analysis.answers, known).totals(
+        model.pipeline_.classes, model.pipeline_.quantifier
+    )
     pd.testing.assert_frame_equal(model.totals(table["text"]), plain)
     assert not analysis.new.docs.any()
     assert analysis.trends.changes[0].series == 2 and analysis.trends.changes[0].is_real
@@ -113,7 +119,7 @@ def test_errors_on_fresh_texts_are_no_change_from_the_labelled_ones(draw):
         [january.assign(label=january["label"].mask(january.index % 2 == 0, "t0")), february],
         ignore_index=True,
     )
-    analysis = story_of(fit(table[:1500]), table, table["label"].where(table.index < 1500))
+    analysis = analysis_of(fit(table[:1500]), table, table["label"].where(table.index < 1500))
     assert analysis.trends.shares[0, 0] - analysis.trends.shares[1, 0] > 0.05
     assert not analysis.trends.changes
 

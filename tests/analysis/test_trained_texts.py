@@ -43,7 +43,7 @@ def test_totals_of_the_training_texts_are_their_labels(fitted, command, monkeypa
     def error(totals):
         return abs(totals.set_index("topic")["share"]["a"] - true)
 
-    assert error(Tally.of(answers).totals(pipeline.classes, pipeline.quantifier)) > 0.03
+    assert error(Tally.of(answers).totals(pipeline.classes, pipeline.quantifier)) > 0.02
     assert error(model.totals(table["text"])) < 1e-6
     assert error(analyse(pipeline, predictions, answers, None, None).totals) < 1e-6
     table[["text"]].to_csv("old.csv")

@@ -35,8 +35,8 @@ def test_correspondence_analysis_is_the_textbooks_and_keeps_empty_rows(rng):
 
 def test_test_values_are_hypergeometric(rng):
     counts = rng.poisson(4000, (5, 3)).astype(float)
-    chance = stats.hypergeom(counts.sum(), counts.sum(axis=1, keepdims=True), counts.sum(axis=0))
-    assert_allclose(marks(counts)[0], (counts - chance.mean()) / chance.std(), rtol=1e-3)
+    null = stats.hypergeom(counts.sum(), counts.sum(axis=1, keepdims=True), counts.sum(axis=0))
+    assert_allclose(marks(counts)[0], (counts - null.mean()) / null.std(), rtol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["dictionaries", "markemes"])

@@ -43,7 +43,7 @@ def months(single):
     return pd.concat([january, february, letters, march], ignore_index=True)
 
 
-def story_of(model, table, dates):
+def analysis_of(model, table, dates):
     predictions = model.read(table["text"])
     targets = softnn.data.labels.as_targets(table["label"])
     return analyse(
@@ -52,7 +52,7 @@ def story_of(model, table, dates):
 
 
 def test_trends_form_letters_and_what_is_new(linear, months):
-    analysis = story_of(linear, months, months["date"])
+    analysis = analysis_of(linear, months, months["date"])
     found = {change["name"]: change for change in changes.change_views(analysis, None)}
     assert [name for name, change in found.items() if change["is_trend"]] == ["delivery"]
     assert found["billing"]["letter"]["copies"] == [90, 0]
@@ -63,10 +63,10 @@ def test_trends_form_letters_and_what_is_new(linear, months):
 
 
 def test_shuffled_dates_give_no_claim(linear, months, rng):
-    stories = [
-        story_of(linear, months, pd.Series(rng.permutation(months["date"]))) for _ in range(20)
+    analyses = [
+        analysis_of(linear, months, pd.Series(rng.permutation(months["date"]))) for _ in range(20)
     ]
-    assert sum(bool(analysis.trends.changes or analysis.emerging) for analysis in stories) <= 1
+    assert sum(bool(analysis.trends.changes or analysis.emerging) for analysis in analyses) <= 1
 
 
 def test_what_is_new_against_the_checkpoint(linear, held_out):
@@ -78,12 +78,12 @@ def test_what_is_new_against_the_checkpoint(linear, held_out):
 def test_the_test_of_a_change_is_fishers(rng):
     values, after = rng.random((90, 4)) < 0.3, np.arange(90) < 35
     found = trends._test(sparse.csr_array(values * 1.0), ~after * 1.0, after * 1.0)[1]
-    for column, chance in zip(values.T, found, strict=True):
+    for column, p_value in zip(values.T, found, strict=True):
         sides = [
             stats.fisher_exact(pd.crosstab(after, column), side).pvalue
             for side in ("less", "greater")
         ]
-        assert chance == pytest.approx(2 * min(sides))
+        assert p_value == pytest.approx(2 * min(sides))
 
 
 @pytest.mark.parametrize(
@@ -117,8 +117,8 @@ def test_ambiguous_dates_are_refused_and_groups_are_merged():
 
 
 def test_totals_correct_a_shifted_mix(planted, rng):
-    def draw(mix, n):
-        topics = rng.choice(3, n, p=mix)
+    def draw(prevalence, n):
+        topics = rng.choice(3, n, p=prevalence)
         noisy = np.where(rng.random((n, 4)) < 0.4, topics[:, None], rng.integers(3, size=(n, 4)))
         return [" ".join(rng.choice(planted.vocabulary(t)) for t in row) for row in noisy], topics
 
@@ -131,8 +131,8 @@ def test_totals_correct_a_shifted_mix(planted, rng):
         true, totals = np.bincount(topics) / 1000, model.totals(texts).sort_index()
         errors.append(
             [
-                np.abs(mix - true).sum()
-                for mix in (totals["share"], model.predict_proba(texts).mean(axis=0))
+                np.abs(prevalence - true).sum()
+                for prevalence in (totals["share"], model.predict_proba(texts).mean(axis=0))
             ]
         )
         covered += ((totals["low"] <= true) & (true <= totals["high"])).tolist()
@@ -245,6 +245,6 @@ def test_a_model_that_cannot_tell_its_topics_apart_does_not_correct_wildly():
 
     rates = np.array([[0, 0, 0.52, 0.48, 0, 0], [0, 0, 0.48, 0.52, 0, 0]]) + 1e-6
     counts = count_answers(np.array([[0.6, 0.4]] * 200), np.full(200, 0.7))
-    mix, variance = Quantifier(rates, np.array([50.0, 50.0])).mix(counts)
-    assert mix == pytest.approx([0.6, 0.4], abs=0.02)
+    prevalence, variance = Quantifier(rates, np.array([50.0, 50.0])).prevalence(counts)
+    assert prevalence == pytest.approx([0.6, 0.4], abs=0.02)
     assert (variance > 0.25**2).all()

@@ -17,13 +17,13 @@ def brute_force(words, texts, window, unseen, min_words):
     size = window or 10**9
     units = [set(run[at : at + size]) for run in runs for at in range(max(1, len(run) - size + 1))]
 
-    def chance(*together):
+    def probability(*together):
         return np.mean([unit >= set(together) for unit in units])
 
     return np.mean(
         [
-            math.log(both / chance(a) / chance(b)) / -math.log(both)
-            if (both := chance(a, b))
+            math.log(both / probability(a) / probability(b)) / -math.log(both)
+            if (both := probability(a, b))
             else unseen
             for a, b in itertools.combinations(words, 2)
         ]

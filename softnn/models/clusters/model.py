@@ -24,7 +24,7 @@ from softnn.text.non_answers import non_answers
 from softnn.text.private import without_private
 from softnn.text.tfidf import document_counts, inverse_frequency, tfidf, with_values
 from softnn.topics.subtopics import topic_names
-from softnn.topics.wording import N_WORDS, distinctive_terms
+from softnn.topics.wording import distinctive_terms
 
 _MOST_CELLS = 40_000_000  # tokens × topics; a larger corpus is fitted on a sample
 _MOST_TOKENS = 2_000_000
@@ -48,7 +48,7 @@ class ClusterModel:
         content = ContentWords.of(without_private(corpus))
         doc_counts = document_counts(content.counts(content.corpus.doc_token_offsets))
         kept = doc_counts >= self.settings.least_docs
-        kept = kept if kept.sum() >= 5 * N_WORDS else doc_counts > 0
+        kept = kept if kept.sum() >= self.settings.enough_terms else doc_counts > 0
         self.term_hashes = content.term_hashes[kept]
         self.idf = inverse_frequency(doc_counts[kept], len(corpus)) ** self.settings.idf_power
         rows = self._rows(content)
@@ -74,7 +74,8 @@ class ClusterModel:
         self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness)
 
         spelt = content.spellings(content.corpus.tokens)[kept]
-        typical = distinctive_terms(normalise_rows(self.chain.mass.T + 0.01))
+        smoothed = self.chain.mass.T + self.settings.naming_smoothing
+        typical = distinctive_terms(normalise_rows(smoothed))
         self.words = [[corpus.vocabulary[w] for w in spelt[terms]] for terms in typical]
         self.classes = topic_names(self.words)
         return []

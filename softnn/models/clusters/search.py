@@ -67,10 +67,8 @@ class Search:
         points, weights = self._view(places[:, :MOST_AUTOMATIC], 1)
         order = np.argsort(self.rng.exponential(size=len(points)) / weights)
         sample = points[order[: min(_POINTS_TO_COUNT, max(most, len(points) // 2))]]
-        # Every measure favours two halves, which tell a reader little.
-        ranked = rank_cluster_counts(
-            sample, range(min(3, most), most + 1), random_state=self.rng, **self.options
-        )
+        counts = range(min(self.settings.least_automatic, most), most + 1)
+        ranked = rank_cluster_counts(sample, counts, random_state=self.rng, **self.options)
         return int(ranked["n_clusters"][0])
 
     def find(self, k: int) -> Chain:
@@ -83,7 +81,8 @@ class Search:
             start = fuzzy_kmeans(
                 points[None], k, sample_weight=weights, random_state=rng, **self.options
             )
-            return self._refine(Posterior(start.memberships[0], 0, 0.5), self.settings.first_rounds)
+            posterior = Posterior(start.memberships[0], 0, self.settings.first_stickiness)
+            return self._refine(posterior, self.settings.first_rounds)
 
         attempts = map_threads(attempt, zip(views, self.rng.spawn(len(views)), strict=True))
         best = max(attempts, key=lambda posterior: posterior.log_likelihood)

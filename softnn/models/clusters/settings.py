@@ -8,11 +8,13 @@ from softnn.core.settings import Settings
 @dataclass(frozen=True)
 class ClusterSettings(Settings):
     least_docs: int = 3  # that a term must stand in, where there are enough such terms
+    enough_terms: int = 50
     idf_power: float = 0.5
     smoothing: float = 0.3  # added to a term's mass in each topic
     emission_power: float = 1.2
     long_sentence: int = 30  # terms; evidence grows ever more slowly past this
     prior_power: float = 0.3  # a full prior would let the largest topic swallow the rest
+    naming_smoothing: float = 0.01
     sharpness: float = 1.5  # the share error is lowest near the median, which is sharper
 
     dimensions: int = 60
@@ -20,6 +22,8 @@ class ClusterSettings(Settings):
     own_persistence: float = 0.4  # what an axis gains by its variance alone
     counting_dominance: float = 1.4  # of the strong axes, in choosing the number of topics
     counting_divisor: float = 3.0  # that number is at most √sentences ÷ this
+    least_automatic: int = 3  # every measure favours two halves, which tell a reader little
+    first_stickiness: float = 0.5
     restarts: int = 4
     first_rounds: int = 6  # of EM, for each view
     final_rounds: int = 20

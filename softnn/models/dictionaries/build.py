@@ -29,6 +29,8 @@ class DictionarySettings(Settings):
 
     least_phrase_docs: int = 3
     least_phrase_part: float = 0.001  # of the texts
+    least_docs: int = 2  # that a keyword must stand in, where there are enough such words
+    enough_keywords: int = 20
     damping: float = 10.0  # see `correspondence`
     least_test_value: float = 2.0
     least_selectivity: float = 1.5  # times the theme's part of all words
@@ -59,8 +61,8 @@ class Keywords:
             starts[1] = starts[1][wanted[corpus.tokens[starts[1]]]]
         terms = Vocabulary.of(phrases, starts)
         counts = phrases.counts(pd.Index(terms.keys), terms.term_lengths, corpus.doc_token_offsets)
-        spread = weights @ (counts > 0)
-        merit = weights @ tfidf(counts) * (spread >= (2 if (spread >= 2).sum() >= 20 else 0))
+        is_common = weights @ (counts > 0) >= settings.least_docs
+        merit = weights @ tfidf(counts) * (is_common | (is_common.sum() < settings.enough_keywords))
         kept = np.argsort(-merit, kind="stable")[: min(options.keywords, np.count_nonzero(merit))]
         counts, words = counts[:, kept], pd.Index(terms.keys[kept[terms.term_lengths[kept] == 1]])
         alone = phrases.counts(words, np.ones(1, int), corpus.doc_token_offsets)
