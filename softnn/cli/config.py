@@ -41,7 +41,7 @@ class Job(NamedTuple):
 def composing() -> Iterator[None]:
     try:
         yield
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         reason = str(error).strip().splitlines()[0]
         raise InputError(f"The options cannot be applied ({reason}). See --help.") from None
 

@@ -1,5 +1,6 @@
 """The settings under `hydra`, typed or in a user's config. Each is followed or refused."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +12,8 @@ from softnn.core.errors import InputError, check_choice
 from softnn.core.extras import require_extra
 
 _FOLDERS = ("hydra.run.dir", "hydra.sweep.dir")
-_FOR_SWEEPS = ("hydra/launcher", "hydra/sweeper", "hydra.launcher", "hydra.sweeper", _FOLDERS[1])
-_FOLLOWED = ("hydra.mode", _FOLDERS[0], *_FOR_SWEEPS)
+_FOR_SWEEPS = ("hydra/launcher", "hydra/sweeper", "hydra.launcher.*", "hydra.sweeper.*")
+_FOLLOWED = ("hydra.mode", *_FOLDERS, *_FOR_SWEEPS)
 _SET_BY_HYDRA = ("hydra.overrides", "hydra.runtime", "hydra.job.override_dirname")
 _CLUSTER = ("joblib", "slurm", "submitit_local", "submitit_slurm")
 
@@ -54,7 +55,7 @@ def read_settings(
         raise InputError("hydra.mode=RUN and -m disagree. Give only one.")
     is_sweep = is_sweep or mode == "MULTIRUN"
     for key in map(key_of, typed):
-        if not is_sweep and key.startswith(_FOR_SWEEPS):
+        if not is_sweep and _is_among(key, (*_FOR_SWEEPS, _FOLDERS[1])):
             raise InputError(f"{key} sets up a sweep. Use it with train -m.")
         if is_sweep and key == _FOLDERS[0]:
             raise InputError("hydra.run.dir is for a single run. Give hydra.sweep.dir, or out.")
@@ -80,6 +81,8 @@ def _checked(override: str) -> str:
         return f"{key_of(key)}={typed_folder(key, value)}"
     if key_of(key) == "hydra/launcher" and value in _CLUSTER:
         require_extra("cluster", "A launcher")
+    if key_of(key) == "hydra.launcher.backend" and value != "loky":
+        raise InputError(f"{override} would do nothing: the joblib launcher always uses loky.")
     if key.startswith("+") and key_of(key).startswith(("hydra.sweeper.", "hydra.launcher.")):
         # A plus would add a key that nothing reads, unless it lies within a setting that is read.
         return override if key.count(".") > 2 else override.lstrip("+")
@@ -87,11 +90,15 @@ def _checked(override: str) -> str:
 
 
 def _check_key(key: str) -> None:
-    if not key.startswith(_FOLLOWED) or key == "hydra.sweeper.max_batch_size":
+    if not _is_among(key, _FOLLOWED) or key == "hydra.sweeper.max_batch_size":
         raise InputError(
             f"{key} would do nothing, as softnn keeps its own folders, logs and working folder. "
             f"Leave it out. Of Hydra's settings it takes: {', '.join(_FOLLOWED)}."
         )
+
+
+def _is_among(key: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(key, pattern) for pattern in patterns)
 
 
 def _settings(command: str, overrides: list[str], folder: Path | None) -> tuple[Any, Config]:

@@ -8,7 +8,7 @@ from math import prod
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString
+from hydra.core.override_parser.types import Glob, Override, Quote, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
 from softnn.core.errors import InputError
@@ -97,7 +97,12 @@ def parsed(argument: str) -> Override | None:
 def _swept(override: Override, groups: Groups) -> list[str]:
     key, value = override.key_or_group, override.value()
     if override.is_interval_sweep():
-        raise InputError(f"{key} was given an interval. List values, or add hydra/sweeper=optuna.")
+        raise InputError(
+            f"{key} was given an interval, which only a running search takes "
+            "(hydra/sweeper=optuna). Otherwise, give values."
+        )
+    if isinstance(value, RangeSweep) and not value.step:
+        raise InputError(f"{override.input_line} has a step of 0. Give another.")
     if isinstance(value, Glob) and key not in groups:
         raise InputError(f"glob() picks among configs, as in model=glob(*). List {key}'s values.")
     every = (
