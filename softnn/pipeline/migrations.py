@@ -24,14 +24,14 @@ _RENAMED = {
         for n in ("hidden", "out", "direct", "discriminant")
     },
     **{f"dense/{n}_bias": f"source encoder/{n}.bias" for n in ("hidden", "discriminant")},
-    "context/cell": "context/read.sentence.weight",
-    "context/overall": "context/read.document.weight",
-    "context/class": "context/read.classes.weight",
-    **{f"context/{n}": f"context/read.{n}.weight" for n in ("traits", "out")},
-    **{f"context/{r}.clues": f"context/rounds.{r}.link.hidden.weight" for r in "01"},
-    **{f"context/{r}.gates": f"context/rounds.{r}.link.gates.weight" for r in "01"},
+    "context/cell": "stage/network/read.sentence.weight",
+    "context/overall": "stage/network/read.document.weight",
+    "context/class": "stage/network/read.classes.weight",
+    **{f"context/{n}": f"stage/network/read.{n}.weight" for n in ("traits", "out")},
+    **{f"context/{r}.clues": f"stage/network/rounds.{r}.link.hidden.weight" for r in "01"},
+    **{f"context/{r}.gates": f"stage/network/rounds.{r}.link.gates.weight" for r in "01"},
     **{
-        f"context/{r}.{n}": f"context/rounds.{r}.{n}.weight"
+        f"context/{r}.{n}": f"stage/network/rounds.{r}.{n}.weight"
         for r in "01"
         for n in ("pooled", "mix", "out")
     },
@@ -98,7 +98,9 @@ def _into_modules(model: State, gives_margins: bool) -> None:
     """Format 2 had loose arrays, and its settings were constants of the code."""
     old = model.values
     arrays = model.arrays = {
-        _RENAMED.get(name, name.replace("linear/", "source linear/")): array
+        _RENAMED.get(
+            name, name.replace("linear/", "source linear/").replace("blend/", "stage/blend/")
+        ): array
         for name, array in model.arrays.items()
     }
     sources = [name for name in _CHANNELS if model.get(f"source {name}")]
@@ -106,12 +108,13 @@ def _into_modules(model: State, gives_margins: bool) -> None:
     shape = len(old["classes"]), len(channels) - ("cnn" in sources), 1 + ("encoder" in sources)
     new: dict[str, Any] = {
         "sources": sources,
-        "gives_margins": gives_margins,
+        "is_pretrained": "encoder" in sources and not model.get("encoder"),
         "trainer": {},
         "source linear": {},
         "source encoder": {"width": 256},
-        "blend": {"channels": channels, "prior_weight": 0.3},
-        "context": {
+        "stage": {
+            "blend": {"channels": channels, "prior_weight": 0.3},
+            "gives_margins": gives_margins,
             "shape": shape,
             "own_part": old["own_part"],
             "losses": old["context_losses"],

@@ -1,7 +1,6 @@
-import contextlib
-
 """The library as a guest in someone's process, and with someone's own model."""
 
+import contextlib
 import os
 import shutil
 import subprocess

@@ -60,7 +60,7 @@ def test_a_sweep_gives_a_setting_to_the_jobs_that_have_it(command):
     table = pd.read_csv("my runs/0/sweep.csv").fillna(0)
     found = table[["model", "trainer.context.width"]].values.tolist()
     assert found == [["linear", 4], ["linear", 8], ["clusters", 0]]
-    context = softnn.load("my runs/0/1").pipeline_.model.stages.trainer["context"]
+    context = softnn.load("my runs/0/1").pipeline_.model.trainer["context"]
     assert (context["width"], context["steps"]) == (8, 3)
 
 

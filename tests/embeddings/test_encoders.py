@@ -112,6 +112,6 @@ def test_fitted_classifiers_come_back_from_other_processes(own, train):
     halves = np.arange(18), np.arange(18, 36)
     found = cross_validate(model, texts, labels, cv=[halves], n_jobs=2, return_estimator=True)
     (pipeline,) = found["estimator"]
-    assert pipeline.pipeline_.model.stages.encoder.prompt == "late "
+    assert pipeline.pipeline_.model.encoder.prompt == "late "
     expected = model.fit(texts[:18], labels[:18]).predict_proba(TEXTS)
     assert_allclose(pipeline.predict_proba(TEXTS), expected, atol=1e-3)

@@ -37,9 +37,9 @@ def test_the_svm_equals_liblinear(train, rng):
 
 
 def test_a_documents_bayes_score_is_its_tfidf_times_the_table(linear, held_out):
-    stages = linear.pipeline_.model.stages
-    terms = stages.lexicon.read(Corpus.from_texts(held_out["text"], "en"))
-    tables = stages.sources["linear"]
+    model = linear.pipeline_.model
+    terms = model.lexicon.read(Corpus.from_texts(held_out["text"], "en"))
+    tables = model.sources["linear"]
     scores = tables.score(terms.part(0, 20))
     for doc in range(20):
         stems = terms.stems[slice(*terms.corpus.doc_token_offsets[doc : doc + 2])]
@@ -114,7 +114,7 @@ def test_a_source_of_ones_own_is_cross_fitted_and_saved(planted, rng, tmp_path):
     model.fit(texts[:80], labels[:80]).save(tmp_path)
     loaded = softnn.load(tmp_path)
     assert (loaded.predict(texts[80:]) == labels[80:]).all()
-    blend = loaded.pipeline_.model.stages.blend
+    blend = loaded.pipeline_.model.stage.blend
     assert blend.channels[blend.weights.argmax()] == "openings/first_word"
     with pytest.raises(softnn.InputError, match="register_evidence"):
         softnn.SoftClassifier(model_options={"evidence": ["endings"]}).fit(texts, labels)
@@ -126,7 +126,7 @@ def test_the_trainer_is_obeyed_and_saved(train, tmp_path):
     model.fit(train["text"][:60], train["label"][:60]).save(tmp_path)
     loaded = softnn.load(tmp_path)
     assert_allclose(loaded.predict_proba(train["text"]), model.predict_proba(train["text"]))
-    layers = loaded.pipeline_.model.stages.sources["cnn"].network.convolutions
+    layers = loaded.pipeline_.model.sources["cnn"].network.convolutions
     assert [(layer.out_channels, layer.kernel_size[1]) for layer in layers] == [(4, 2), (4, 3)]
     assert [len(curve.values) for curve in loaded.pipeline_.model.curves()] == [2, 5]
     saved = json.loads((tmp_path / "model.json").read_text())["parts"]["model"]["trainer"]

@@ -17,7 +17,7 @@ from softnn.embeddings.pretrained import SentenceEncoder
 from softnn.models.descriptions.guess import Described, guess_labels, match
 from softnn.models.options import DescriptionOptions
 from softnn.models.protocol import HeldOut
-from softnn.models.two_stage.cross_fit import CrossFit, Guesses
+from softnn.models.two_stage.cross_fit import Guesses
 from softnn.models.two_stage.model import TwoStageModel
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
@@ -74,11 +74,7 @@ class DescribedModel(TwoStageModel):
             return Targets(self.classes, np.vstack([shares, own_shares]), is_list)
 
         guesses = Guesses(is_known, guessed_without)
-        cross_fit = CrossFit(
-            sample.extended(own), guessed_without(is_known & False), self.options, runtime, guesses
-        )
-        self.stages, held_out = cross_fit.run()
-        return held_out
+        return self._fit_stages(sample.extended(own), guessed_without(is_known & False), guesses)
 
     def _descriptions(self, targets: Targets | None) -> dict[Any, list[str]]:
         """Each label's name in words, then its descriptions. Labels of the rows join them."""

@@ -1,37 +1,52 @@
 """The two-stage model, as the `Model` protocol sees it."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import torch
 
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, offsets_of
 from softnn.core.device import computing_on
 from softnn.data.labels import Targets
-from softnn.embeddings.build import mined_pairs
+from softnn.embeddings.build import Encoder, mined_pairs
 from softnn.embeddings.documents import document_vectors
 from softnn.embeddings.options import RelationOptions
+from softnn.embeddings.pretrained import saved_encoder
+from softnn.embeddings.vectors import WordEncoder
 from softnn.models.folds import usable_labels
 from softnn.models.options import LinearOptions
 from softnn.models.protocol import Curve, Extras, HeldOut, Output, Runtime
-from softnn.models.state import State
-from softnn.models.two_stage.cross_fit import CrossFit
-from softnn.models.two_stage.stages import Stages
+from softnn.models.registry import evidence_class
+from softnn.models.state import State, state_of
+from softnn.models.two_stage.context.fitting import ContextFit
+from softnn.models.two_stage.context.stage import ContextStage
+from softnn.models.two_stage.cross_fit import CrossFit, Guesses, Sources
+from softnn.models.two_stage.terms import Lexicon
 from softnn.text.corpus import Corpus
 
 
 class TwoStageModel:
     classes: list[Any]
-    stages: Stages
+    lexicon: Lexicon
+    encoder: Encoder | None
+    sources: Sources
+    stage: ContextStage
 
     def __init__(self, options: LinearOptions, runtime: Runtime) -> None:
-        self.options, self.runtime = options, runtime
+        self.options, self.runtime, self.trainer = options, runtime, asdict(options.trainer)
 
     def fit(self, corpus: Corpus, targets: Targets | None) -> Iterable[HeldOut]:
-        targets = usable_labels(corpus, targets)
-        self.classes = targets.classes
-        self.stages, held_out = CrossFit(corpus, targets, self.options, self.runtime).run()
+        return self._fit_stages(corpus, usable_labels(corpus, targets))
+
+    def _fit_stages(
+        self, corpus: Corpus, targets: Targets, guesses: Guesses | None = None
+    ) -> Iterable[HeldOut]:
+        fit = CrossFit(corpus, targets, self.options, self.runtime, guesses)
+        self.classes, self.lexicon, self.encoder = targets.classes, fit.terms.lexicon, fit.encoder
+        self.sources, self.stage, held_out = ContextFit(fit).run()
         return held_out
 
     def sentence_shares(self, corpus: Corpus) -> Array:
@@ -39,17 +54,24 @@ class TwoStageModel:
 
     def output(self, corpus: Corpus) -> Output:
         with computing_on(self.runtime.device):
-            return self.stages.read(corpus)
+            terms = self.lexicon.read(corpus, self.encoder(corpus) if self.encoder else None)
+            output = self.stage.read(self.sources, terms)
+        known = terms.stems >= 0
+        if self.encoder:
+            known |= self.encoder.knows(corpus)[corpus.tokens]
+        known_words = np.diff(offsets_of(known)[corpus.doc_token_offsets])
+        output.sentence_shares[known_words[corpus.sentence_docs] == 0] = 0
+        return output
 
     def document_vectors(self, corpus: Corpus) -> Array | None:
-        if not self.stages.encoder:
+        if not self.encoder:
             return None
-        vectors = self.stages.encoder(corpus)
+        vectors = self.encoder(corpus)
         return document_vectors(vectors, corpus.word_counts, corpus.sentence_offsets)
 
     def curves(self) -> list[Curve]:
-        own = [curve for source in self.stages.sources.values() for curve in source.curves()]
-        losses = self.stages.context.losses
+        own = [curve for source in self.sources.values() for curve in source.curves()]
+        losses = self.stage.losses
         return [*own, Curve("The context stage", "twentieth of the training", "loss", losses)]
 
     def extras(self, corpus: Corpus, answers: pd.DataFrame) -> Extras:
@@ -58,12 +80,31 @@ class TwoStageModel:
         return Extras({})
 
     def state(self) -> State:
-        state = self.stages.state()
-        state.values["classes"] = self.classes
+        state = State(
+            {"classes": self.classes, "sources": [*self.sources], "trainer": self.trainer}
+        )
+        state.put("lexicon", state_of(self.lexicon).arrays)
+        state.nest("stage", self.stage.state())
+        for name, source in self.sources.items():
+            state.nest(f"source {name}", source.state())
+        if isinstance(self.encoder, WordEncoder):
+            state.put("encoder", state_of(self.encoder).arrays)
+        elif self.encoder:
+            state.save_encoder = self.encoder.save
+        state.values["is_pretrained"] = bool(state.save_encoder)
         return state
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
-        model = cls(LinearOptions(), Runtime(device))
-        model.classes, model.stages = state.values["classes"], Stages.from_state(state, device)
+        model, values = cls(LinearOptions(), Runtime(device)), state.values
+        model.classes, model.trainer = values["classes"], values["trainer"]
+        model.lexicon = Lexicon(**state.get("lexicon"))
+        model.encoder = WordEncoder(**state.get("encoder")) if state.get("encoder") else None
+        if values["is_pretrained"] and state.encoder_folder:
+            model.encoder = saved_encoder(state.encoder_folder, device)
+        model.sources = {
+            name: evidence_class(name).from_state(state.part(f"source {name}"), device)
+            for name in values["sources"]
+        }
+        model.stage = ContextStage.from_state(state.part("stage"), device)
         return model

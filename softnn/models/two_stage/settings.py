@@ -14,8 +14,7 @@ class LinearSettings(Settings):
     svm_epochs: int = 6
     pair_weight: float = 0.6  # of a pair of stems, beside a stem
     bayes_smoothing: float = 0.01
-    complement_smoothing: float = 0.3
-    piece_smoothing: float = 0.1
+    broad_smoothing: float = 0.1  # of the complement and the pieces, which have more counts
     focus_smoothing: float = 0.05
 
 
@@ -63,7 +62,6 @@ class EncoderSettings(Settings):
 class BlendSettings(Settings):
     ridge: float = 20.0  # in sentences: how strongly the weights keep to an even blend
     prior_weight: float = 0.3
-    balance: float = 0.7  # 0 weighs all sentences alike, and 1 all classes
     late_weight: float = fraction(0.5)  # of a late source's worth: its errors repeat in a text
 
 
@@ -71,7 +69,6 @@ class BlendSettings(Settings):
 class MixtureSettings(Settings):
     most: int = 12_000
     per_text: int = 30
-    skew: float = 0.1  # 0 draws the classes evenly, and 1 as often as they occur
     rambling: float = fraction(0.05)  # have any number of topics
     rambling_if_short: float = fraction(0.75)  # where the rows show nothing of how texts run
     long: float = fraction(0.05)  # or the network would learn that a long text has one topic

@@ -30,7 +30,7 @@ class _Recipe(NamedTuple):
     passages: bool = False
     sentences: tuple[int, int] = _USUAL
     max_topics: int = 3
-    skew: float | None = None
+    as_common: bool = False  # the classes are drawn as often as they occur, and not evenly
     shuffled: bool = True
 
 
@@ -68,7 +68,7 @@ def mixtures_of(
     for recipe in (
         _Recipe(usual / 2, passages=True),
         _Recipe(usual / 2),
-        _Recipe(rambling, max_topics=9, skew=1),
+        _Recipe(rambling, max_topics=9, as_common=True),
         _Recipe(settings.long / 3, passages=True, sentences=_LONG),
         _Recipe(settings.long / 3, sentences=_LONG),
         _Recipe(settings.long / 3, sentences=_LONG, shuffled=False),
@@ -83,7 +83,7 @@ def mixtures_of(
             shuffled=recipe.shuffled,
             max_topics=recipe.max_topics,
             concentration=2,
-            topic_weights=frequency ** (recipe.skew or settings.skew) * (frequency > 0),
+            topic_weights=1.0 * (frequency if recipe.as_common else frequency > 0),
             weight_on_shares=0.5,
         )
         mixed = units.regroup(mixtures.sentences, mixtures.offsets)

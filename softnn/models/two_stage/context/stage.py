@@ -1,7 +1,7 @@
-"""The context network with its training, which lowers the share error."""
+"""The blend and the context network, whose training lowers the share error."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -10,14 +10,25 @@ import torch
 from torch import Tensor
 
 from softnn.core.arrays import Array, offsets_of
-from softnn.core.device import prepared, sent
-from softnn.models.state import State
+from softnn.core.device import map_torch, prepared, sent
+from softnn.models.protocol import Output
+from softnn.models.state import State, restored, state_of
 from softnn.models.two_stage.context.batches import Batch, group_by_length, pad
 from softnn.models.two_stage.context.examples import Examples
 from softnn.models.two_stage.context.network import ContextNetwork
-from softnn.models.two_stage.context.windows import Windows, cut_windows, from_log_feature
+from softnn.models.two_stage.context.windows import (
+    MARGIN,
+    Windows,
+    build_windows,
+    cut_sections,
+    cut_windows,
+    from_log_feature,
+)
+from softnn.models.two_stage.evidence.blend import Blend
+from softnn.models.two_stage.evidence.source import Evidence, score_all
 from softnn.models.two_stage.layers import arrays_of, load_arrays
 from softnn.models.two_stage.settings import ContextSettings
+from softnn.models.two_stage.terms import Terms
 from softnn.models.two_stage.training import Loss, train
 
 _SENTENCES_TO_PREDICT = {"cpu": 2048, "cuda": 65_536}
@@ -48,23 +59,20 @@ class _Truth(NamedTuple):
 
 @dataclass(eq=False)
 class ContextStage:
+    blend: Blend
     shape: tuple[int, int, int]  # the numbers of classes, channels and kinds of similarity
     own_part: float  # of a sentence's shares stays with its own evidence
+    gives_margins: bool  # as its texts often have several labels
     settings: ContextSettings
-    network: ContextNetwork | None  # None where all of it does
     losses: list[float]
 
-    @classmethod
-    def untrained(
-        cls,
-        shape: tuple[int, int, int],
-        own_part: float,
-        settings: ContextSettings,
-        device: torch.device,
-        rng: np.random.Generator | None,
-    ) -> Self:
-        network = ContextNetwork(*shape, settings, rng).to(device) if own_part < 1 else None
-        return cls(shape, own_part, settings, network, [])
+    def start(self, device: torch.device, rng: np.random.Generator | None = None) -> Self:
+        """With an untrained network, unless that would have no say."""
+        self.device, has_say = device, self.own_part < 1
+        self.network = (
+            ContextNetwork(*self.shape, self.settings, rng).to(device) if has_say else None
+        )
+        return self
 
     def fit(
         self, scored: Sequence[tuple[Examples, Windows]], n_steps: int, rng: np.random.Generator
@@ -77,7 +85,7 @@ class ContextStage:
         if not real.all():
             odds = settings.real_part / (1 - settings.real_part)
             repeats[real] *= odds * repeats[~real].sum() / repeats[real].sum()
-        offsets, device = offsets_of(windows.lengths), self._device
+        offsets, device = offsets_of(windows.lengths), self.device
 
         def prepare(group: Array) -> tuple[Batch, list[Tensor]]:
             batch = pad(windows, offsets, group, device)
@@ -107,10 +115,27 @@ class ContextStage:
     def _sharpened(self, logs: Tensor) -> Tensor:
         return (self.settings.sharpness * logs).softmax(1)
 
-    @property
-    def _device(self) -> torch.device:
-        assert self.network
-        return self.network.read.out.weight.device
+    def read(self, sources: dict[str, Evidence], terms: Terms) -> Output:
+        corpus, n_classes = terms.corpus, self.shape[0]
+        docs, sections = cut_sections(corpus)
+        cut = replace(terms, corpus=sections)
+        shares = np.empty((corpus.n_sentences, n_classes), np.float32)
+        margins = np.full((len(corpus), n_classes * self.gives_margins), -1, np.float32)
+
+        def fill(run: tuple[int, int]) -> None:
+            part = cut.part(*run)
+            windows = build_windows(part, score_all(sources, part), self.blend, self.shape[1])
+            shares[slice(*sections.sentence_offsets[list(run)])] = self.sentence_shares(windows)
+            if self.gives_margins:
+                margins[docs[slice(*run)]] = windows.margins
+
+        map_torch(fill, cut.runs(n_classes))
+        if not self.gives_margins:
+            return Output(shares)
+        for doc in np.flatnonzero(np.bincount(docs) > 1).tolist():  # a margin is of the whole text
+            scores = score_all({"linear": sources["linear"]}, terms.part(doc, doc + 1))
+            margins[doc] = scores.docs[0, scores.channels.index(MARGIN)]
+        return Output(shares, margins)
 
     @torch.inference_mode()
     def sentence_shares(self, windows: Windows) -> Array:
@@ -121,9 +146,9 @@ class ContextStage:
             found += self.own_part * own.numpy()
         if self.network:
             offsets, every = offsets_of(windows.lengths), np.arange(len(windows.lengths))
-            size = _SENTENCES_TO_PREDICT[self._device.type]
+            size = _SENTENCES_TO_PREDICT[self.device.type]
             for group in group_by_length(windows.lengths, every, size):
-                batch = pad(windows, offsets, group, self._device)
+                batch = pad(windows, offsets, group, self.device)
                 shares = self._sharpened(self.network(batch)[-1]).transpose(1, 2).cpu().numpy()
                 filled = batch.filled.cpu().numpy() > 0
                 found[batch.places[filled]] += (1 - self.own_part) * shares[filled]
@@ -132,17 +157,15 @@ class ContextStage:
         return shares
 
     def state(self) -> State:
-        values = {"shape": self.shape, "own_part": self.own_part, "losses": self.losses}
-        arrays = arrays_of(self.network) if self.network else {}
-        return State(values | {"settings": asdict(self.settings)}, arrays)
+        state = state_of(self)
+        state.put("network", arrays_of(self.network) if self.network else {})
+        return state
 
     @classmethod
     def from_state(cls, state: State, device: torch.device) -> Self:
-        values, settings = state.values, ContextSettings(**state.values["settings"])
-        stage = cls.untrained(values["shape"], values["own_part"], settings, device, None)
-        stage.losses = values["losses"]
+        stage = restored(state, cls).start(device)
         if stage.network:
-            load_arrays(stage.network, state.arrays, device)
+            load_arrays(stage.network, state.get("network"), device)
         return stage
 
 

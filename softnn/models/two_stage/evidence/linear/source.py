@@ -68,8 +68,8 @@ class LinearEvidence(Evidence):
             inverse_frequency(np.zeros(1), len(docs)),
             bias,
             np.hstack(bayes),
-            np.hstack([svm[:n_stems], stem_bayes, -_log_odds(rest, settings.complement_smoothing)]),
-            _log_odds(piece_mass, settings.piece_smoothing),
+            np.hstack([svm[:n_stems], stem_bayes, -_log_odds(rest, settings.broad_smoothing)]),
+            _log_odds(piece_mass, settings.broad_smoothing),
         )
 
     def score(self, terms: Terms) -> Scores:
