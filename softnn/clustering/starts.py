@@ -43,7 +43,7 @@ def plus_plus_starts(problems: Problems, k: int, n_init: int, rng: np.random.Gen
 
 
 @kernel
-def _draw(probabilities: Array, totals: Array, draws: Array, blocks: Array, out: Array) -> None:
+def _draw(masses: Array, totals: Array, draws: Array, blocks: Array, out: Array) -> None:
     """Copy to `out` the points at the sorted quantiles `draws`. `totals` sums each block."""
     width, whole, block, before = blocks.shape[2], totals.sum(), 0, 0.0
     for rival in range(len(draws)):
@@ -53,9 +53,9 @@ def _draw(probabilities: Array, totals: Array, draws: Array, blocks: Array, out:
             block += 1
         chosen, reached = 0, before
         for i in range(width):
-            if probabilities[block * width + i] > 0 and reached <= target:
+            if masses[block * width + i] > 0 and reached <= target:
                 chosen = i
-            reached += probabilities[block * width + i]
+            reached += masses[block * width + i]
         for j in range(out.shape[1]):
             out[rival, j] = blocks[block, j, chosen]
 
@@ -64,27 +64,25 @@ def _draw(probabilities: Array, totals: Array, draws: Array, blocks: Array, out:
 def _choose(blocks: Array, weights: Array, owners: Array, draws: Array, starts: Array) -> None:
     n, (_, n_blocks, _, width) = lanes(blocks), blocks.shape
     rivals = np.empty((AT_ONCE, starts.shape[2]), blocks.dtype)
-    probabilities, totals = aligned_zeros(n_blocks * width, blocks), np.empty(n_blocks)
+    masses, totals = aligned_zeros(n_blocks * width, blocks), np.empty(n_blocks)
     cells = aligned_zeros(n_blocks * AT_ONCE * width, blocks)
     costs = aligned_zeros(AT_ONCE * n, blocks)
     for run, p in enumerate(owners):
         own_blocks, own_weights = blocks[p], weights[p].ravel()
-        for i in range(len(probabilities)):
-            probabilities[i] = own_weights[i]
+        for i in range(len(masses)):
+            masses[i] = own_weights[i]
         for centre in range(starts.shape[1]):
             for block in range(n_blocks):
                 at = block * width
-                totals[block] = add_lanes(load(probabilities, at) + load(probabilities, at + n))
-            _draw(probabilities, totals, draws[run, centre], own_blocks, rivals)
+                totals[block] = add_lanes(load(masses, at) + load(masses, at + n))
+            _draw(masses, totals, draws[run, centre], own_blocks, rivals)
             costs[:] = 0
             for block in range(n_blocks):
                 block_distances(own_blocks, block, rivals, cells, block * AT_ONCE * width)
                 for place in range(2 * AT_ONCE):
                     point, at = block * width + place % 2 * n, (block * 2 * AT_ONCE + place) * n
                     cost = load(cells, at) * load(own_weights, point)
-                    cost = minimum(
-                        cost, load(probabilities, point) if centre else splat(cells, np.inf)
-                    )
+                    cost = minimum(cost, load(masses, point) if centre else splat(cells, np.inf))
                     store(cells, at, cost)
                     store(costs, place // 2 * n, load(costs, place // 2 * n) + cost)
             best, least = 0, np.inf
@@ -96,4 +94,4 @@ def _choose(blocks: Array, weights: Array, owners: Array, draws: Array, starts: 
                 starts[run, centre, j] = rivals[best, j]
             for half in range(2 * n_blocks):
                 at = (half // 2 * AT_ONCE + best) * width + half % 2 * n
-                store(probabilities, half * n, load(cells, at))
+                store(masses, half * n, load(cells, at))

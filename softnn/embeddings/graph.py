@@ -39,7 +39,7 @@ def walk(
 def _walk(
     indptr: Array,
     ends: Array,
-    probabilities: Array,
+    transitions: Array,
     first: int,
     stop: int,
     steps: int,
@@ -56,10 +56,10 @@ def _walk(
             here, n_front = front[:n_front].copy(), 0
             for place, word in enumerate(here):
                 for at in range(indptr[word], indptr[word + 1]):
-                    if mass[place] * probabilities[at] > least / 8:
+                    if mass[place] * transitions[at] > least / 8:
                         front[n_front] = ends[at]
                         n_front += ahead[ends[at]] == 0
-                        ahead[ends[at]] += mass[place] * probabilities[at]
+                        ahead[ends[at]] += mass[place] * transitions[at]
             arrived, n_front = front[:n_front].copy(), 0
             for word in arrived:
                 if total[word] == 0:

@@ -49,6 +49,7 @@ class SentenceEncoder:
             model.max_seq_length = min(model.max_seq_length, n_pieces + _LONGEST)
         self.dimensions: int = model.get_embedding_dimension()
         self.known: dict[int, bytes] = {}  # by the hash of the sentence
+        self._latest_words: tuple[list[str], Array] = [], np.zeros(0, bool)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the lock, and the memory, whose hashes hold only in this process."""
@@ -59,18 +60,15 @@ class SentenceEncoder:
 
     def knows(self, corpus: Corpus) -> Array:
         """For each word of the vocabulary: is it a word to the encoder, and not just letters?"""
+        words, known = self._latest_words
+        if words is corpus.vocabulary:  # the parts of a corpus share theirs
+            return known
+        words = corpus.vocabulary
         with self.lock:
-            pieces = self._backend.encode_batch(corpus.vocabulary, add_special_tokens=False)
-        n_pieces = np.array([sum(found.attention_mask) for found in pieces])
-        is_unknown = [
-            any("unk" in t.lower() and not t[-1].isalpha() for t in found.tokens)
-            for found in pieces
-        ]
-        lengths = np.array(list(map(len, corpus.vocabulary)))
-        is_dense = np.array([word >= "\u0e00" for word in corpus.vocabulary], bool)  # Thai, CJK
-        return ((n_pieces == 1) | (2.5 * n_pieces <= lengths) | is_dense) & ~np.array(
-            is_unknown, bool
-        )
+            pieces = self._backend.encode_batch(words, add_special_tokens=False)
+        known = np.fromiter(map(_is_word, words, pieces), bool, len(words))
+        self._latest_words = words, known
+        return known
 
     @property
     def _backend(self) -> Any:
@@ -129,6 +127,12 @@ class SentenceEncoder:
     def save(self, folder: Path) -> None:
         with _quietly(), self.lock:
             self.model.save(str(folder), create_model_card=False)
+
+
+def _is_word(word: str, pieces: Any) -> bool:
+    n_pieces, is_dense = sum(pieces.attention_mask), word >= "\u0e00"  # Thai, CJK
+    is_unknown = any("unk" in token.lower() and not token[-1].isalpha() for token in pieces.tokens)
+    return (n_pieces == 1 or 2.5 * n_pieces <= len(word) or is_dense) and not is_unknown
 
 
 def _fastest_type(device: torch.device) -> torch.dtype:

@@ -83,13 +83,7 @@ def answer_shares(answers: pd.DataFrame) -> Array:
 
 def sentence_table(predictions: Predictions, classes: list[Any], prior: Array) -> pd.DataFrame:
     starts, ends = predictions.corpus.spans.T
-    places = pd.DataFrame(
-        {
-            "row": predictions.corpus.sentence_docs,
-            "start": starts,
-            "end": ends,
-            "text": pd.Series(predictions.corpus.sentence_texts(), dtype=object),
-        }
-    )
+    table = pd.DataFrame({"row": predictions.corpus.sentence_docs, "start": starts, "end": ends})
+    table["text"] = pd.Series(predictions.corpus.sentence_texts(), dtype=object)
     shares = or_prior(normalise_rows(predictions.sentence_shares), prior)
-    return pd.concat([places, share_table(shares, classes)], axis=1)
+    return pd.concat([table, share_table(shares, classes)], axis=1)

@@ -59,12 +59,9 @@ def change_views(
     views = []
     wording = wording or Wording(analysis)
     shown = str if analysis.trends.periods.is_time else masked
+    n_classes = len(analysis.pipeline.classes)
     for is_subtopic in (False, True):
-        alike = [
-            c
-            for c in analysis.trends.changes
-            if (analysis.series[c.series][1] is not None) == is_subtopic
-        ]
+        alike = [c for c in analysis.trends.changes if (c.series >= n_classes) == is_subtopic]
         for change in alike[:_MOST_CHANGES]:
             pair, copies = change.comparison, groups == change.letter
             letter = None

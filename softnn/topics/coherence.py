@@ -73,14 +73,8 @@ def coherence(
     n_pairs = np.maximum(is_pair.sum(axis=1), 1)
     lenient = scores.sum(axis=1) / n_pairs
     unseen = (is_pair & (together == 0)).sum(axis=1) / n_pairs
-    return pd.DataFrame(
-        {
-            "npmi": lenient,
-            "npmi_strict": lenient - unseen,
-            "unseen_pairs": unseen,
-            "coverage": (alone > 0).sum(axis=1) / np.maximum(sizes, 1),
-        }
-    )
+    table = pd.DataFrame({"npmi": lenient, "npmi_strict": lenient - unseen, "unseen_pairs": unseen})
+    return table.assign(coverage=(alone > 0).sum(axis=1) / np.maximum(sizes, 1))
 
 
 def diversity(word_lists: WordLists) -> float:

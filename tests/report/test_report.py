@@ -116,7 +116,7 @@ def test_ambiguous_dates_are_refused_and_groups_are_merged():
     ]
 
 
-def test_totals_correct_a_shifted_mix(planted, rng):
+def test_totals_correct_a_shifted_prior(planted, rng):
     def draw(prevalence, n):
         topics = rng.choice(3, n, p=prevalence)
         noisy = np.where(rng.random((n, 4)) < 0.4, topics[:, None], rng.integers(3, size=(n, 4)))
