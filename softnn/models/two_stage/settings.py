@@ -27,8 +27,6 @@ class CnnSettings(Settings):
     dropout: float = fraction(0.3)
     filters: int = 128  # of each width
     widths: tuple[int, ...] = (3,)  # words
-    word_dropout: float = fraction(0.25)
-    document_loss: float = 0.5  # beside the loss of its sentences
     sentences_per_text: int = 10  # in one step
 
     def schedule(self, n_texts: int) -> tuple[int, int]:
@@ -86,7 +84,6 @@ class ContextSettings(Settings):
     rounds: int = 2
     real_part: float = fraction(0.3)  # of the windows that are trained on; the rest are mixtures
     sentence_loss: float = 0.02  # cross-entropy, beside the share error
-    early_rounds_loss: float = 0.3  # of that, for the rounds before the last
     sharpness: float = 1.5  # the share error is lowest near the median, sharper than the mean
     # Trained on single sentences, the network has only guessed how real texts run. So this part
     # of a sentence's shares stays with its own evidence; more with an encoder, which says more.

@@ -169,10 +169,10 @@ class ContextNetwork(nn.Module):
             for one in rounds:
                 he_normal(one.link.hidden, rng, gain=1)
 
-    def forward(self, batch: Batch) -> list[Tensor]:
-        """The log probabilities (b, k, s) of the candidates, at first and after each round."""
+    def forward(self, batch: Batch) -> Tensor:
+        """The log probabilities (b, k, s) of the candidates."""
         hidden, out = self.read(batch)
-        logs = [(from_log_feature(batch.cells[0]) + out[0]).log_softmax(1)]
+        logs = (from_log_feature(batch.cells[0]) + out[0]).log_softmax(1)
         steps = torch.arange(batch.filled.shape[1], device=hidden.device)
         distance = (steps[:, None] - steps).abs()
         others = (distance > 0) * batch.filled[:, None]
@@ -181,10 +181,9 @@ class ContextNetwork(nn.Module):
             for kind in batch.similarity.unbind(2)
         ]
         features = torch.cat([*likeness, batch.traits], 2)
-        window = Window(batch, logs[0], others, 1 / distance.clamp(min=1), features)
+        window = Window(batch, logs, others, 1 / distance.clamp(min=1), features)
         for revise in self.rounds:
-            revised, hidden, out = revise(window, logs[-1], hidden, out)
-            logs.append(revised)
+            logs, hidden, out = revise(window, logs, hidden, out)
         return logs
 
 

@@ -100,14 +100,13 @@ class ContextStage:
         return self
 
     def _loss(self, labelled: tuple[Batch, list[Tensor]]) -> Loss:
-        """The share error, and a little cross-entropy to guide each round."""
+        """The share error, and a little cross-entropy to guide it."""
         assert self.network
         batch, (shares, allowed, sentences) = labelled
-        *early, last = self.network(batch)
-        predicted = (self._sharpened(last) * batch.parts[:, None]).sum(2)
+        logs = self.network(batch)
+        predicted = (self._sharpened(logs) * batch.parts[:, None]).sum(2)
         overlap = torch.minimum(predicted, shares)
         free = ((predicted - overlap) * allowed).sum(1).clamp(max=1 - _EVEN_PART)
-        logs = last + self.settings.early_rounds_loss * sum(early)
         fit = (logs * sentences.transpose(1, 2) * batch.parts[:, None]).sum()
         n_windows = len(shares)
         return n_windows - overlap.sum() - free.sum() - self.settings.sentence_loss * fit, n_windows
@@ -149,7 +148,7 @@ class ContextStage:
             size = _SENTENCES_TO_PREDICT[self.device.type]
             for group in group_by_length(windows.lengths, every, size):
                 batch = pad(windows, offsets, group, self.device)
-                shares = self._sharpened(self.network(batch)[-1]).transpose(1, 2).cpu().numpy()
+                shares = self._sharpened(self.network(batch)).transpose(1, 2).cpu().numpy()
                 filled = batch.filled.cpu().numpy() > 0
                 found[batch.places[filled]] += (1 - self.own_part) * shares[filled]
         shares = np.zeros((len(found), self.shape[0]), np.float32)

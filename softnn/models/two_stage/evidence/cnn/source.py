@@ -71,9 +71,6 @@ class CnnEvidence(Evidence):
             taken = np.minimum(sizes, settings.sentences_per_text)
             sentences, offsets = ranges(starts + rng.integers(sizes - taken + 1), taken)
             packed = network.pack(rows, corpus.token_offsets, sentences)
-            if targets is data.targets:
-                dropped = rng.random(len(packed.rows)) < settings.word_dropout
-                packed.rows.masked_fill_(sent(dropped, device), BLANK)
             labels = (array[docs].astype(np.float32) for array in (targets.shares, data.weights))
             return _Batch(
                 packed, *(sent(a, device) for a in (owners(offsets), offsets[:-1], *labels))
@@ -89,7 +86,7 @@ class CnnEvidence(Evidence):
             parts = np.array_split(checks, -(-len(checks) // batch_size))
             validation = [batch_of(data.validation, part) for part in parts]
         log_prior = np.log(data.targets.prior(data.weights), dtype=np.float32)
-        loss = partial(_loss, network, sent(log_prior, device), settings.document_loss)
+        loss = partial(_loss, network, sent(log_prior, device))
         epochs = (epoch() for _ in range(n_epochs))
         with one_torch_thread() if len(docs) <= _SMALL_CORPUS else nullcontext():
             losses = train(network, loss, epochs, n_epochs * n_batches, settings, "CNN", validation)
@@ -153,16 +150,14 @@ def _word_table(data: TrainingSet, rng: np.random.Generator) -> tuple[Array, Arr
     return stem_rows, np.pad(vectors, ((1, 0), (0, 0))), np.pad(idf, (1, 0))
 
 
-def _loss(network: SentenceCnn, log_prior: Tensor, document_loss: float, batch: _Batch) -> Loss:
+def _loss(network: SentenceCnn, log_prior: Tensor, batch: _Batch) -> Loss:
     packed, docs, starts, shares, weights = batch
     with mixed_precision(shares.device):
         scores, lengths = network(packed)
     scores = scores.float()
     # With the prior added here, the scores themselves are free of it.
     logs = (scores + log_prior).log_softmax(1)
-    doc_logs = (pool_documents(scores, lengths, starts) + log_prior).log_softmax(1)
     # A sentence may be about any one of its document's topics.
     fits = (logs + (shares[docs] + 1e-12).log()).logsumexp(1)
     parts = (lengths / sum_runs(lengths, starts)[docs])[:, 0]
-    doc_fits = document_loss * (shares * doc_logs).sum(1)
-    return -((parts * weights[docs]) @ fits + weights @ doc_fits), len(shares)
+    return -(parts * weights[docs]) @ fits, len(shares)
