@@ -9,6 +9,7 @@ from softnn.core.arrays import Array
 from softnn.core.errors import InputError, listing
 from softnn.data.cells import stripped
 from softnn.data.columns import column_hint, find_column, require_column
+from softnn.data.highlights import is_written_out
 from softnn.data.labels import Targets, as_targets, share_columns
 from softnn.data.read import join_chunks
 from softnn.data.sources import Source, all_chunks
@@ -64,7 +65,10 @@ class Dataset:
         if column := find_column(self.table, label):
             cells, separator = self.table[column].tolist(), self.columns.label_separator
             if separator:
-                cells = [c.split(separator) if isinstance(c, str) else c for c in cells]
+                cells = [
+                    c.split(separator) if isinstance(c, str) and not is_written_out(c) else c
+                    for c in cells
+                ]
             return as_targets(cells, compact)
         truth = true_shares(self.table)
         return None if truth is None or label != Columns.label else as_targets(truth, compact)

@@ -3,7 +3,8 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -13,6 +14,7 @@ import pandas as pd
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.errors import InputError, listing
 from softnn.data.columns import column_key
+from softnn.data.highlights import Marks, read_marks
 
 SHARE_PREFIX = "share_"
 MOST_LABELS = 1000
@@ -43,9 +45,21 @@ class Targets:
     classes: list[Any]
     shares: Array  # (n_docs, n_classes); a row of zeros has no label
     is_list: Array  # (n_docs,) several labels in unknown proportions, held as equal shares
+    marks: Array | None = None  # (n_docs,) `Marks`, or None for a text with no highlights
+    on_topic: Array | None = None  # (n_docs,) NaN where the highlights do not tell
 
     def __len__(self) -> int:
         return len(self.shares)
+
+    @property
+    def is_marked(self) -> Array:
+        marks = [] if self.marks is None else self.marks
+        return np.array([one is not None for one in marks] or np.zeros(len(self)), bool)
+
+    @property
+    def is_read(self) -> Array:
+        """Labelled, or read and found to have no topic."""
+        return self.labelled | self.is_marked
 
     @property
     def labelled(self) -> Array:
@@ -61,11 +75,25 @@ class Targets:
         return normalise_rows(weights @ self.shares + 0.1)
 
     def take(self, docs: Array | slice) -> "Targets":
-        return Targets(self.classes, self.shares[docs], self.is_list[docs])
+        by_doc = (self.shares, self.is_list, self.marks, self.on_topic)
+        return Targets(self.classes, *(a if a is None else a[docs] for a in by_doc))  # type: ignore[arg-type]
 
     def only(self, docs: Array) -> "Targets":
         """With the labels taken off all but the documents in this mask."""
-        return Targets(self.classes, self.shares * docs[:, None], self.is_list)
+        marks = None if self.marks is None else np.where(docs, self.marks, np.array(None))
+        on_topic = None if self.on_topic is None else np.where(docs, self.on_topic, np.nan)
+        return Targets(self.classes, self.shares * docs[:, None], self.is_list, marks, on_topic)
+
+    def partly_marked(self, docs: Array | bool = True) -> "Targets":
+        """Where the unmarked sentences of these texts are unknown, so are their proportions."""
+        if self.marks is None:
+            return self
+        chosen, marks = self.is_marked & docs, self.marks.copy()
+        for doc in np.flatnonzero(chosen):
+            marks[doc] = marks[doc]._replace(is_partial=True) if marks[doc].highlights else None
+        listed = self.shares > 0
+        shares = np.where(chosen[:, None], normalise_rows(listed.astype(float)), self.shares)
+        return Targets(self.classes, shares, self.is_list | (chosen & (listed.sum(1) > 1)), marks)
 
     def used(self) -> "Targets":
         """Without the classes that no document has."""
@@ -73,7 +101,7 @@ class Targets:
         if kept.all():
             return self
         classes = [name for name, keep in zip(self.classes, kept, strict=True) if keep]
-        return Targets(classes, self.shares[:, kept], self.is_list)
+        return replace(self, classes=classes, shares=self.shares[:, kept])
 
     def without(self, classes: list[Any]) -> "Targets":
         """The other classes share what these held."""
@@ -81,9 +109,10 @@ class Targets:
             return self
         keys = set(map(label_key, classes))
         kept = [place for place, name in enumerate(self.classes) if label_key(name) not in keys]
-        return Targets(
-            [self.classes[at] for at in kept], normalise_rows(self.shares[:, kept]), self.is_list
-        )
+        left = self.shares[:, kept]
+        on_topic = None if self.on_topic is None else self.on_topic * left.sum(axis=1)
+        names = [self.classes[at] for at in kept]
+        return replace(self, classes=names, shares=normalise_rows(left), on_topic=on_topic)
 
     def over(self, classes: list[Any]) -> "Targets":
         """The same targets with `classes` first, in that order; other classes follow."""
@@ -94,7 +123,7 @@ class Targets:
         if columns != list(range(len(places))):
             shares = np.zeros((len(self), len(places)), shares.dtype)
             shares[:, columns] = self.shares
-        return Targets([*classes, *others], shares, self.is_list)
+        return replace(self, classes=[*classes, *others], shares=shares)
 
 
 def label_key(label: Any) -> str:
@@ -121,7 +150,8 @@ def check_no_topic(no_topic: Sequence[Any], classes: Sequence[Any]) -> None:
 def as_targets(labels: Any, compact: bool = False) -> Targets:
     """Read labels, by position.
 
-    Each row may be a label, a list of labels, a mapping from label to share, or missing.
+    Each row may be a label, a list of labels, a mapping from label to share, a list of highlights,
+    or missing.
     A table or a two-dimensional array of numbers holds a column of shares for each label.
     With `compact`, a large table takes half the memory.
     """
@@ -149,7 +179,30 @@ def _is_row_of_shares(row: Any) -> bool:
     )
 
 
+def _by_characters(marks: Marks) -> dict[Any, float]:
+    """Shares for where the text is not at hand. Labels that overlap split their characters."""
+    spans = np.array([span[:2] for span in marks.highlights]).reshape(-1, 2)
+    edges, found = np.unique(spans), Counter[Any]()
+    for start, end in pairwise(edges.tolist()):
+        inside = np.flatnonzero((spans[:, 0] <= start) & (end <= spans[:, 1]))
+        labels = {
+            label_key(marks.highlights[at].label): marks.highlights[at].label for at in inside
+        }
+        found.update(dict.fromkeys(labels.values(), (end - start) / max(len(labels), 1)))
+    return {label: size / found.total() for label, size in found.items()}
+
+
 def _from_rows(rows: list[Any], compact: bool) -> Targets:
+    if marks := read_marks(rows):
+        cells = [
+            row if one is None else _by_characters(one)
+            for row, one in zip(rows, marks, strict=True)
+        ]
+        return replace(_from_cells(cells, compact), marks=np.fromiter(marks, object, len(marks)))
+    return _from_cells(rows, compact)
+
+
+def _from_cells(rows: list[Any], compact: bool) -> Targets:
     docs, names, values = [], [], []
     is_list = np.zeros(len(rows), bool)
     for doc, row in enumerate(rows):
@@ -162,7 +215,12 @@ def _from_rows(rows: list[Any], compact: bool) -> Targets:
                 values.append(value)
     classes, places = _merge_spellings(Counter(names))
     shares = _zeros(len(rows), len(classes), compact)
-    shares[docs, [places[name] for name in names]] = as_numbers(pd.Series(values, dtype=object))
+    cells, numbers = (
+        (docs, [places[name] for name in names]),
+        as_numbers(pd.Series(values, dtype=object)),
+    )
+    np.add.at(shares, cells, numbers)  # a label may stand twice, in two spellings
+    shares[is_list] = shares[is_list] > 0
     _normalise(shares, is_list)
     return Targets(classes, _checked(shares), is_list & ((shares > 0).sum(axis=1) > 1))
 
