@@ -13,7 +13,8 @@ from softnn.analysis.totals import Tally
 from softnn.api.notebook import Explanation
 from softnn.core.arrays import Array
 from softnn.core.device import computing_on, resolve_device
-from softnn.core.errors import InputError, check_seed
+from softnn.core.errors import InputError, check_choice, check_seed
+from softnn.data.highlights import UNMARKED
 from softnn.data.labels import Targets, as_targets
 from softnn.data.sampling import MOST_FOR_TOTALS, sample_rows
 from softnn.metrics.coverage import check_precision
@@ -24,6 +25,7 @@ from softnn.pipeline.migrations import NOT_SAVED
 from softnn.pipeline.pipeline import Pipeline
 from softnn.pipeline.saving import load_pipeline, save_pipeline
 from softnn.text.corpus import Corpus, Texts, check_same_length
+from softnn.text.highlights import by_words
 from softnn.topics.options import check_topic_options
 
 
@@ -46,6 +48,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         The `model.*` and `embedding.*` options of the train command.
     no_topic : label or list of labels, optional
         Your own labels for non-answers. They are learned, but get no share.
+    unmarked : {"no_topic", "unknown"}
+        What a highlighted text's other sentences are. Choose `unknown` for partial highlighting.
     precision : float, optional
         How often an answer must be right. Less confident texts are `Uncertain`.
 
@@ -66,6 +70,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         model_options: Mapping[str, Any] | None = None,
         embedding_options: Mapping[str, Any] | None = None,
         no_topic: Any = None,
+        unmarked: str = "no_topic",
         precision: float | None = None,
         device: str = "auto",
         random_state: int | None = 0,
@@ -78,6 +83,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         self.model_options = model_options
         self.embedding_options = embedding_options
         self.no_topic = no_topic
+        self.unmarked = unmarked
         self.precision = precision
         self.device = device
         self.random_state = random_state
@@ -85,8 +91,9 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, texts: Texts, labels: Any = None) -> Self:
         """Fit once, on all that is given.
 
-        For each text, `labels` has a label, a list of labels, a mapping from label to share, or
-        None. It may also be a table with a column of shares for each label.
+        For each text, `labels` has a label, a list of labels, a mapping from label to share, a
+        list of highlights such as {"start": 0, "end": 32, "label": "billing"}, or None.
+        It may also be a table with a column of shares for each label.
         """
         given: dict[str, Any] = {} if self.n_topics == "auto" else {"n_topics": self.n_topics}
         given |= {} if self.descriptions is None else {"descriptions": self.descriptions}
@@ -99,10 +106,11 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         plan = ModelPlan.of(self.model, given, self.embedding, self.embedding_options)
         plan.embedding.check_sources()
         check_precision(self.precision)
+        check_choice("data.unmarked", self.unmarked, UNMARKED)
         check_seed(self.random_state or 0)
         model = plan.build(resolve_device(self.device), self.random_state)
         corpus = Corpus.from_texts(texts, self.language)
-        targets = None if plan.ignores_labels else _targets(corpus, labels)
+        targets = None if plan.ignores_labels else _targets(corpus, labels, self.unmarked)
         no_topic = [] if self.no_topic is None else np.ravel(self.no_topic).tolist()
         with computing_on(self.device):
             self.pipeline_ = fit_pipeline(
@@ -200,7 +208,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         from softnn.analysis.review import rows_to_review
 
         predictions = self.read(texts)
-        targets = _targets(predictions.corpus, labels)
+        targets = _targets(predictions.corpus, labels, self.unmarked)
         pipeline, answers = self.pipeline_, self.annotate(predictions)
         rows = rows_to_review(pipeline, predictions, answers, targets, size, self.random_state)
         is_forgotten = pipeline.held_out is None and pipeline.quantifier and len(rows) < size
@@ -220,7 +228,11 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
 
         predictions = self.read(texts)
         return report_page(
-            self.pipeline_, predictions, _targets(predictions.corpus, labels), by, **options
+            self.pipeline_,
+            predictions,
+            _targets(predictions.corpus, labels, self.unmarked),
+            by,
+            **options,
         )
 
     def fit_subtopics(
@@ -282,12 +294,12 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _targets(corpus: Corpus, labels: Any) -> Targets | None:
+def _targets(corpus: Corpus, labels: Any, unmarked: str) -> Targets | None:
     if labels is None:
         return None
     targets = as_targets(labels)
     check_same_length(corpus, targets)
-    return targets
+    return by_words(targets.partly_marked() if unmarked == "unknown" else targets, corpus)
 
 
 def load(folder: str | Path, *, device: str = "auto") -> SoftClassifier:

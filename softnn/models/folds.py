@@ -36,6 +36,7 @@ def usable_labels(corpus: Corpus, targets: Targets | None) -> Targets:
 
 def label_folds(corpus: Corpus, targets: Targets, n_folds: int) -> Array:
     classes = np.where(targets.labelled, targets.shares.argmax(axis=1), -1)
+    classes[targets.is_marked] = -2  # they are few, or mixed: each fold needs its part of them
     return assign_blocks(classes, copy_groups(corpus), n_folds)
 
 

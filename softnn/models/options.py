@@ -46,8 +46,10 @@ class LinearOptions(ModelOptions):
         check_count("model.folds", self.folds, least=2, most=20)
         names = self.evidence if isinstance(self.evidence, list | tuple) else [self.evidence]
         object.__setattr__(self, "evidence", list(map(str, names)))
-        if {"linear", "encoder"} & set(self.evidence):
-            raise InputError("model.evidence lists further sources. Leave out linear and encoder.")
+        if set(self.evidence) & {"linear", "encoder", "noisy_or", "sentence_linear", "word_cnn"}:
+            raise InputError(
+                "model.evidence lists sources of your own. softnn picks its own by your labels."
+            )
         if not isinstance(self.trainer, TrainerSettings):
             object.__setattr__(self, "trainer", TrainerSettings.of(self.trainer, "trainer"))
         if "cnn" not in self.sources and self.trainer.cnn != CnnSettings():

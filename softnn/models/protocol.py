@@ -46,7 +46,7 @@ class Model(Protocol):
         """Learn, and set `classes`. Any held-out predictions calibrate the confidence."""
 
     def sentence_shares(self, corpus: "Corpus") -> Array:
-        """(n_sentences, n_classes). A row sums to 1, or is all zeros where nothing is known."""
+        """(n_sentences, n_classes). A row sums to 1 less what has no topic, or 0 if unknown."""
 
     def state(self) -> State: ...
 
@@ -56,7 +56,7 @@ class Model(Protocol):
 
 class Output(NamedTuple):
     sentence_shares: Array
-    margins: Array | None = None  # (n_docs, n_classes) one against the rest, for the mentions
+    margins: Array | None = None  # (n_docs, n_classes) of any scale: higher for a topic in the text
     mentions: Array | None = None  # (n_docs, n_classes) a mask, by a rule of the model's own
 
 

@@ -53,6 +53,9 @@ BUILT_IN = {
 }
 BUILT_IN_EVIDENCE = {
     "linear": f"{_HOME}.two_stage.evidence.linear.source:LinearEvidence",
+    "noisy_or": f"{_HOME}.two_stage.evidence.noisy_or:NoisyOrEvidence",
+    "sentence_linear": f"{_HOME}.two_stage.evidence.sentence_linear:SentenceLinearEvidence",
+    "word_cnn": f"{_HOME}.two_stage.evidence.word_cnn:WordCnnEvidence",
     "encoder": f"{_HOME}.two_stage.evidence.encoder:EncoderEvidence",
     "cnn": f"{_HOME}.two_stage.evidence.cnn.source:CnnEvidence",
 }

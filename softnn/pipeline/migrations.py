@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from softnn.models.state import State
 
 NOT_SAVED = "<not saved>"  # in place of an option that may quote the texts
@@ -103,6 +105,7 @@ def _into_modules(model: State, gives_margins: bool) -> None:
         ): array
         for name, array in model.arrays.items()
     }
+    arrays["lexicon/piece_sizes"] = np.array([4])
     sources = [name for name in _CHANNELS if model.get(f"source {name}")]
     channels = [f"{name}/{channel}" for name in sources for channel in _CHANNELS[name]]
     shape = len(old["classes"]), len(channels) - ("cnn" in sources), 1 + ("encoder" in sources)
@@ -110,6 +113,7 @@ def _into_modules(model: State, gives_margins: bool) -> None:
         "sources": sources,
         "is_pretrained": "encoder" in sources and not model.get("encoder"),
         "trainer": {},
+        "learned_from": "labels",
         "source linear": {},
         "source encoder": {"width": 256},
         "stage": {

@@ -27,6 +27,14 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     return with_values(matrix, matrix.data / np.repeat(row_lengths(matrix), np.diff(matrix.indptr)))
 
 
+def scaled(
+    matrix: sparse.csr_array, by_row: Array | None, by_column: Array | None = None
+) -> sparse.csr_array:
+    values = matrix.data if by_row is None else matrix.data * by_row.repeat(np.diff(matrix.indptr))
+    values = values if by_column is None else values * by_column[matrix.indices]
+    return with_values(matrix, values.astype(np.float32, copy=False))
+
+
 def binary(counts: sparse.csr_array) -> sparse.csr_array:
     return with_values(counts, np.ones_like(counts.data))
 

@@ -13,7 +13,6 @@ from softnn.text.language import stems
 
 _FNV_START = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
-_PIECE = 4  # characters
 _MOST_PIECES = 30
 
 
@@ -91,7 +90,7 @@ def hash_words(words: list[str]) -> Array:
 
 
 @kernel
-def _hash_pieces(codes: Array, offsets: Array, hashes: Array) -> None:
+def _hash_pieces(codes: Array, offsets: Array, size: int, hashes: Array) -> None:
     """`codes` holds words with one space around each; `offsets` counts their pieces."""
     n, start = 0, 0
     for word in range(len(offsets) - 1):
@@ -100,18 +99,18 @@ def _hash_pieces(codes: Array, offsets: Array, hashes: Array) -> None:
             stop += 1
         for piece in range(offsets[word + 1] - offsets[word]):
             value = _FNV_START
-            for position in range(start + piece, min(start + piece + _PIECE, stop + 1)):
+            for position in range(start + piece, min(start + piece + size, stop + 1)):
                 value = (value ^ np.uint64(codes[position])) * _FNV_PRIME
             hashes[n] = value
             n += 1
         start = stop
 
 
-def hash_pieces(words: list[str]) -> tuple[Array, Array]:
-    """Hashes of each word's runs of a few characters, its two edges included, with offsets."""
+def hash_pieces(words: list[str], size: int) -> tuple[Array, Array]:
+    """Hashes of each word's runs of `size` characters, its two edges included, with offsets."""
     codes, _ = code_points(" ".join(["", *words, ""]))
     lengths = np.diff(np.flatnonzero(codes == 32))[: len(words)] + 1
-    offsets = offsets_of(np.clip(lengths - _PIECE + 1, 1, _MOST_PIECES))
+    offsets = offsets_of(np.clip(lengths - size + 1, 1, _MOST_PIECES))
     hashes = np.empty(offsets[-1], np.uint64)
-    _hash_pieces(codes, offsets, hashes)
+    _hash_pieces(codes, offsets, size, hashes)
     return hashes, offsets

@@ -71,7 +71,7 @@ def test_nothing_private_can_be_recovered(name, train, tmp_path):
     assert confirmed(["mohela", "invoice"]) == ["mohela", "invoice"]  # the attempt does work
     pins = [f"{number:04}" for number in range(10_000)]
     assert confirmed(PRIVATE + pins) == []
-    assert not np.isin(hash_pieces(["4821", "7730551", "qwzorvik", "jxqvzk"])[0], stored).any()
+    assert not np.isin(hash_pieces(["4821", "7730551", "qwzorvik", "jxqvzk"], 4)[0], stored).any()
     guesses = Corpus.from_texts([f"My PIN is {pin}" for pin in pins], "en")
     assert not np.isin(text_fingerprints(guesses), stored).any()
     assert len(set(model.has_seen(guesses))) == 1

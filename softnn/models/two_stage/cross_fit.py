@@ -19,16 +19,19 @@ from softnn.models.options import LinearOptions
 from softnn.models.protocol import Runtime
 from softnn.models.registry import evidence_class
 from softnn.models.two_stage.evidence.source import Evidence, TrainingSet
+from softnn.models.two_stage.supervision import Supervision
 from softnn.models.two_stage.terms import Lexicon, SentenceVectors, Terms
 from softnn.text.copies import copy_groups, copy_weights
 from softnn.text.corpus import Corpus
+from softnn.text.tfidf import scaled
 
 _MOST_TERMS = 200_000  # of each kind
 _MOST_TABLE_CELLS = 5_000_000  # terms × classes
 _MOST_CLASSES_SIDE_BY_SIDE = 200  # with more, two folds at once take gigabytes
 # A fold's labels shape the evidence of the other folds, and a second stage that learns from that
-# evidence finds traces of them. Up to this many texts the traces matter, so the folds are nested.
-_MOST_TO_NEST = 1000
+# evidence finds traces of them. Up to this many labels the traces matter, so folds are nested.
+_MOST_TO_NEST = 1000  # texts; or where each has several, sentences
+_LEAST_TO_CROSS_FIT = 10  # texts with several labels
 _NEAR_FOLDS = 2  # on each side make a fold's inner folds, so the fits are linear in the folds
 
 Sources = dict[str, Evidence]
@@ -48,30 +51,37 @@ class CrossFit:
     def __init__(
         self,
         corpus: Corpus,
-        targets: Targets,
+        supervision: Supervision,
         options: LinearOptions,
         runtime: Runtime,
         guesses: Guesses | None = None,
     ) -> None:
         announce("Counting terms")
+        kind, targets, self.sentences = supervision
         self.corpus, self.targets, self.guesses = corpus, targets, guesses
         self.options, self.settings, self.runtime = options, options.trainer, runtime
         self.rng, self.n_classes = np.random.default_rng(runtime.seed), len(targets.classes)
-        lexicon = Lexicon.learn(corpus, min(_MOST_TERMS, _MOST_TABLE_CELLS // self.n_classes))
+        most_terms = min(_MOST_TERMS, _MOST_TABLE_CELLS // self.n_classes)
+        lexicon = Lexicon.learn(corpus, most_terms, supervision.piece_sizes(corpus.language))
         self.encoder = encoder_for(runtime.embedding, corpus, runtime.device, runtime.seed)
         self.vectors = SentenceVectors(corpus, self.encoder) if self.encoder else None
         self.terms = lexicon.read(corpus, self.vectors(corpus) if self.vectors else None)
-        names = ["linear", *["encoder"] * bool(self.encoder), *options.sources]
+        names = supervision.sources(bool(self.encoder), [*options.sources])
         self.kinds = {name: evidence_class(name) for name in names}
         # The hundredth copy of a form letter says little that the first did not.
-        self.weights = copy_weights(corpus, targets.labelled) ** 0.5
+        self.weights = copy_weights(corpus, targets.is_read) ** 0.5
         self.folds = label_folds(corpus, targets, options.folds)
 
         announce("Fitting the evidence")
-        held = {fold: docs for fold in range(options.folds) if len(docs := self._learnable(fold))}
-        self.n_texts = self.count(np.concatenate([self.folds[:0], *held.values()]))
-        folds = list(held) if self.n_texts >= LEAST_HELD_OUT and len(held) > 1 else []
-        self.is_nested = self.n_texts <= _MOST_TO_NEST and len(folds) > 2
+        usable = self._learnable if kind == "labels" else self._read
+        held = {fold: docs for fold in range(options.folds) if len(docs := usable(fold))}
+        docs = np.concatenate([self.folds[:0], *held.values()])
+        self.n_texts, size = self.count(docs), np.diff(corpus.sentence_offsets)[docs].sum()
+        least, size = (
+            (LEAST_HELD_OUT, self.n_texts) if kind == "labels" else (_LEAST_TO_CROSS_FIT, size)
+        )
+        folds = list(held) if self.n_texts >= least and len(held) > 1 else []
+        self.is_nested = size <= _MOST_TO_NEST and len(folds) > 2 and self.n_texts >= LEAST_HELD_OUT
         pairs = [
             (folds[a], folds[b])
             for a, b in combinations(range(len(folds) * self.is_nested), 2)
@@ -92,6 +102,9 @@ class CrossFit:
         unlearned = ~shares[~inside].any(axis=0)
         return np.flatnonzero(inside & self.targets.labelled & ~shares[:, unlearned].any(axis=1))
 
+    def _read(self, fold: int) -> Array:
+        return np.flatnonzero((self.folds == fold) & self.targets.is_read & self.corpus.has_text)
+
     def count(self, docs: Array) -> int:
         """Near-copies count once."""
         return len(np.unique(copy_groups(self.corpus)[docs]))
@@ -110,9 +123,12 @@ class CrossFit:
         targets, hidden = self.targets, np.isin(self.folds, without)
         if self.guesses and (hidden & self.guesses.is_known).any():
             targets = self.guesses.without(hidden)
-        known = targets.only(~hidden)
+        known, sentences = targets.only(~hidden), self.sentences
+        if sentences is not None:
+            sentences = scaled(sentences.copy(), ~hidden[self.corpus.sentence_docs])
+            sentences.eliminate_zeros()
         return TrainingSet(
-            self.terms, known, self.weights, self.encoder, self.settings, self.runtime
+            self.terms, known, self.weights, self.encoder, self.settings, self.runtime, sentences
         )
 
     def _fit_sources(self, without: tuple[int, ...], rng: np.random.Generator) -> Sources:

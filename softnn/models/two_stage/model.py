@@ -24,8 +24,14 @@ from softnn.models.state import State, state_of
 from softnn.models.two_stage.context.fitting import ContextFit
 from softnn.models.two_stage.context.stage import ContextStage
 from softnn.models.two_stage.cross_fit import CrossFit, Guesses, Sources
+from softnn.models.two_stage.sentences.codes import CodeStage
+from softnn.models.two_stage.sentences.highlights import HighlightStage
+from softnn.models.two_stage.sentences.stage import fit_stage
+from softnn.models.two_stage.supervision import Supervision
 from softnn.models.two_stage.terms import Lexicon
 from softnn.text.corpus import Corpus
+
+_STAGES: dict[str, Any] = {"labels": ContextStage, "codes": CodeStage, "highlights": HighlightStage}
 
 
 class TwoStageModel:
@@ -33,7 +39,8 @@ class TwoStageModel:
     lexicon: Lexicon
     encoder: Encoder | None
     sources: Sources
-    stage: ContextStage
+    learned_from: str
+    stage: Any  # one of `_STAGES`
 
     def __init__(self, options: LinearOptions, runtime: Runtime) -> None:
         self.options, self.runtime, self.trainer = options, runtime, asdict(options.trainer)
@@ -44,9 +51,14 @@ class TwoStageModel:
     def _fit_stages(
         self, corpus: Corpus, targets: Targets, guesses: Guesses | None = None
     ) -> Iterable[HeldOut]:
-        fit = CrossFit(corpus, targets, self.options, self.runtime, guesses)
+        supervision = Supervision("labels", targets) if guesses else Supervision.of(corpus, targets)
+        fit = CrossFit(corpus, supervision, self.options, self.runtime, guesses)
         self.classes, self.lexicon, self.encoder = targets.classes, fit.terms.lexicon, fit.encoder
-        self.sources, self.stage, held_out = ContextFit(fit).run()
+        self.learned_from, self.sources = supervision.kind, fit.final
+        if supervision.kind == "labels":
+            self.sources, self.stage, held_out = ContextFit(fit).run()
+        else:
+            self.stage, held_out = fit_stage(_STAGES[supervision.kind], fit)
         return held_out
 
     def sentence_shares(self, corpus: Corpus) -> Array:
@@ -91,7 +103,10 @@ class TwoStageModel:
             state.put("encoder", state_of(self.encoder).arrays)
         elif self.encoder:
             state.save_encoder = self.encoder.save
-        state.values["is_pretrained"] = bool(state.save_encoder)
+        state.values |= {
+            "is_pretrained": bool(state.save_encoder),
+            "learned_from": self.learned_from,
+        }
         return state
 
     @classmethod
@@ -106,5 +121,6 @@ class TwoStageModel:
             name: evidence_class(name).from_state(state.part(f"source {name}"), device)
             for name in values["sources"]
         }
-        model.stage = ContextStage.from_state(state.part("stage"), device)
+        model.learned_from = values["learned_from"]
+        model.stage = _STAGES[model.learned_from].from_state(state.part("stage"), device)
         return model

@@ -96,6 +96,80 @@ class ContextSettings(Settings):
 
 
 @dataclass(frozen=True)
+class NoisyOrSettings(Settings):
+    learning_rate: float = 0.3
+    weight_decay: float = 0.0  # the ridge does its work
+    steps: int = 40  # at least; a large corpus gets `epochs`
+    epochs: int = 8
+    ridge: float = 0.1
+    ridge_with_vectors: float = 0.15
+    against: float = 15.0  # times more ridge, where a term speaks against a label
+    telling: float = 0.7  # how far terms that go with some label are freed from the ridge
+    pair_weight: float = 0.3  # these five are beside a weight of 1 for stems
+    piece_weight: float = 0.7
+    position_weight: float = 0.5
+    length_weight: float = 0.3
+    lsa_weight: float = 0.4
+    lsa_dimensions: int = 48
+    name_words: float = 3.5  # added to the logit, by the cosine with the label's name
+    name_vector: float = 4.0
+
+
+@dataclass(frozen=True)
+class CodeSettings(Settings):
+    ridge: float = 5.0
+    sharpness: float = 1.7
+    balance: float = 0.35  # keeps the sharpening from favouring the commonest label
+    on_topic_rate: float = 2.0  # one sentence explains a code, so the rates run low
+
+
+@dataclass(frozen=True)
+class SentenceSettings(Settings):
+    """Of the evidence that learns from highlighted sentences."""
+
+    svm_cost: float = 0.5
+    svm_epochs: int = 4
+    pair_weight: float = 0.6  # and of marks, beside a stem
+    neighbour_weight: float = 0.4
+    focus_smoothing: float = 0.1
+    bayes_smoothing: float = 0.4  # toward the prior
+    trigger_rounds: int = 12
+    trigger_smoothing: float = 15.0  # sentences
+
+
+@dataclass(frozen=True)
+class WordCnnSettings(Settings):
+    learning_rate: float = 0.03
+    epochs: int = 8
+    filters: int = 128
+    word_dropout: float = fraction(0.3)
+
+
+@dataclass(frozen=True)
+class SequenceSettings(Settings):
+    learning_rate: float = 0.01
+    weight_decay: float = 0.0  # the ridges do its work
+    batch_size: int = 512  # sentences
+    steps: int | str = "auto"
+    width: int = 24
+    candidates: int = 10  # the likeliest classes of a sentence, which the network revises
+    linked: int = 32  # the commonest classes, which may follow and precede every other
+    nearness: float = fraction(0.7)  # the weight of each further sentence
+    # In sentences. All pull toward the blend, so that few texts get little context.
+    ridge: float = 10.0
+    link_ridge: float = 60.0
+    class_ridge: float = 100.0
+    blend_ridge: float = 2.5
+    share_loss: float = 2.0  # beside the loss of which labels a sentence has
+    median_sharpness: float = 1.1
+    mean_sharpness: float = 1.6
+    trust_in_median: float = fraction(0.9)
+
+    def n_steps(self, n_sentences: int) -> int:
+        return self.or_auto(self.steps, min(max(n_sentences // 60, 200), 800))
+
+
+@dataclass(frozen=True)
 class TrainerSettings(Settings):
     cnn: CnnSettings = CnnSettings()
     context: ContextSettings = ContextSettings()
@@ -103,3 +177,8 @@ class TrainerSettings(Settings):
     linear: LinearSettings = LinearSettings()
     blend: BlendSettings = BlendSettings()
     mixtures: MixtureSettings = MixtureSettings()
+    noisy_or: NoisyOrSettings = NoisyOrSettings()
+    codes: CodeSettings = CodeSettings()
+    sentences: SentenceSettings = SentenceSettings()
+    word_cnn: WordCnnSettings = WordCnnSettings()
+    sequence: SequenceSettings = SequenceSettings()

@@ -1,9 +1,9 @@
 """What the sources of evidence read: stems, pairs of stems, pieces of words, and vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,11 +17,21 @@ from softnn.core.threads import map_threads
 from softnn.text.copies import sentence_fingerprints
 from softnn.text.corpus import Corpus, count_matrix
 from softnn.text.language import stems
+from softnn.text.layout import Layout
 from softnn.text.private import BLANK, without_private
+from softnn.text.tfidf import binary
 from softnn.text.words import hash_pieces, hash_words, stem_hashes
 
 _TOKENS_AT_A_TIME = 200_000
 _CELLS_AT_A_TIME = 200_000  # sentences × classes
+
+
+class SentenceTerms(NamedTuple):
+    """Which terms each sentence has."""
+
+    stems: sparse.csr_array
+    pairs: sparse.csr_array
+    words: sparse.csr_array  # of the corpus's vocabulary
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +61,22 @@ class Terms:
     @cached_property
     def word_counts(self) -> sparse.csr_array:
         return self.corpus.counts()
+
+    @cached_property
+    def sentences(self) -> SentenceTerms:
+        corpus, lexicon = self.corpus, self.lexicon
+        kinds = (
+            (self.stems, lexicon.stems),
+            (self.pairs, lexicon.pairs),
+            (corpus.tokens, corpus.vocabulary),
+        )
+        return SentenceTerms(
+            *(binary(count_matrix(ids, corpus.token_offsets, len(known))) for ids, known in kinds)
+        )
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self.corpus)
 
     def of(self, corpus: Corpus, vectors: Array | None = None) -> "Terms":
         """The terms of another corpus that has the same vocabulary."""
@@ -94,9 +120,10 @@ class Lexicon:
     stems: Array
     pairs: Array  # first stem * number of stems + second stem
     pieces: Array
+    piece_sizes: Array  # in characters
 
     @classmethod
-    def learn(cls, corpus: Corpus, most_terms: int) -> "Lexicon":
+    def learn(cls, corpus: Corpus, most_terms: int, piece_sizes: Sequence[int]) -> "Lexicon":
         """Keep up to `most_terms` of each kind, those in the most documents first."""
         corpus = without_private(corpus)
         offsets = corpus.doc_token_offsets
@@ -112,9 +139,15 @@ class Lexicon:
 
         keys = _pair_keys(corpus.tokens, corpus.token_offsets, word_stems, len(kept_stems))
         pairs = _commonest(keys, offsets, 2, most_terms)
-        pieces = _commonest(*hash_pieces(words), 2, most_terms)
+        most = most_terms // len(piece_sizes)
+        pieces = [_commonest(*hash_pieces(words, size), 2, most) for size in piece_sizes]
         return cls(
-            corpus.word_hashes[used], word_stems[used], kept_stems, pairs[pairs >= 0], pieces
+            corpus.word_hashes[used],
+            word_stems[used],
+            kept_stems,
+            pairs[pairs >= 0],
+            np.unique(np.concatenate(pieces)),
+            np.array(piece_sizes),
         )
 
     @cached_property
@@ -137,8 +170,13 @@ class Lexicon:
         return word_stems
 
     def _pieces_of(self, corpus: Corpus) -> sparse.csr_array:
-        hashes, offsets = hash_pieces(corpus.vocabulary)
-        return count_matrix(_find(self._indexes[3], hashes), offsets, len(self.pieces))
+        first, *others = (
+            count_matrix(_find(self._indexes[3], hashes), offsets, len(self.pieces))
+            for hashes, offsets in (
+                hash_pieces(corpus.vocabulary, n) for n in self.piece_sizes.tolist()
+            )
+        )
+        return sum(others, first)
 
     def find_pairs(self, corpus: Corpus, word_stems: Array) -> Array:
         pairs = self._indexes[2]

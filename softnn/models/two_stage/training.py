@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ from torch import Tensor, nn
 from softnn.core.errors import InputError
 from softnn.core.extras import load_library
 from softnn.core.progress import announce
-from softnn.models.two_stage.settings import CnnSettings, ContextSettings, EncoderSettings
 
 Batch = TypeVar("Batch")
 Loss = tuple[Tensor, int]  # summed over a batch, and the number of its examples
@@ -21,12 +20,20 @@ _WARM_UP, _COOL_DOWN = 0.05, 2 / 3  # of the steps, over which the learning rate
 _PATIENCE = 3  # epochs
 
 
+class Optimised(Protocol):
+    @property
+    def learning_rate(self) -> float: ...
+
+    @property
+    def weight_decay(self) -> float: ...
+
+
 def train(
     network: nn.Module,
     loss_of: Callable[[Batch], Loss],
     epochs: Iterable[Iterable[Batch]],
     n_steps: int,
-    settings: CnnSettings | ContextSettings | EncoderSettings,
+    settings: Optimised,
     name: str,
     validation: Sequence[Batch] = (),
 ) -> list[float]:

@@ -1,13 +1,13 @@
 """Evidence from sentence vectors: a linear discriminant, and a small network."""
 
 from dataclasses import asdict, dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from softnn.core.arrays import Array, take_rows
+from softnn.core.arrays import Array, normalise_rows, take_rows
 from softnn.embeddings.documents import document_vectors
 from softnn.models.state import State
 from softnn.models.two_stage.evidence.source import Evidence, Scores, TrainingSet
@@ -60,33 +60,14 @@ class EncoderEvidence(Evidence):
 
     @classmethod
     def fit(cls, data: TrainingSet, rng: np.random.Generator) -> Self:
-        """Each sentence takes its document's labels, and so does the document's own vector."""
-        corpus, settings, docs = (
-            data.terms.corpus,
-            data.settings.encoder,
-            rng.permutation(data.docs),
-        )
-        sizes = np.diff(corpus.sentence_offsets)[docs]
-        n_docs = np.searchsorted(np.cumsum(sizes + 1), _MOST_ROWS) + 1
-        docs, sizes, shares = docs[:n_docs], sizes[:n_docs], data.targets.shares
-        sentences, offsets = take_rows(corpus.sentence_offsets, docs)
-        assert data.terms.vectors is not None
-        vectors, words = data.terms.vectors[sentences], corpus.word_counts[sentences]
-        wholes = document_vectors(vectors, words, offsets)
-        parts = np.sqrt(np.minimum(words, _FULL_SENTENCE))
-        parts /= np.repeat(
-            np.add.reduceat(parts, offsets[:-1]) / sizes**settings.length_power, sizes
-        )
-        rows = np.vstack([vectors, wholes.astype(vectors.dtype)])
-        owners = np.concatenate([corpus.sentence_docs[sentences], docs])
-        weights = (
-            np.append(parts, np.full(len(docs), settings.document_weight)) * data.weights[owners]
-        )
-
-        mean, size = wholes.mean(axis=0), settings.batch_size
+        settings = data.settings.encoder
+        examples = _of_documents(data, rng) if data.sentences is None else _of_sentences(data, rng)
+        rows, shares, owners, weights, units = examples
+        mean, size = rows[units].mean(axis=0, dtype=np.float32), settings.batch_size
         heads = EncoderHeads(mean, shares.shape[1], settings, rng).to(data.runtime.device)
         as_tensor = heads.mean.new_tensor
-        log_prior = as_tensor(np.log(data.targets.prior(np.bincount(owners, weights, len(shares)))))
+        prior = normalise_rows(np.bincount(owners, weights, len(shares)) @ shares + 0.1)
+        log_prior = as_tensor(np.log(prior))
         spread = settings.noise / len(mean) ** 0.5
         noise = as_tensor(rng.normal(-mean, spread, (_NOISE_BATCHES * size, len(mean))))
 
@@ -95,10 +76,14 @@ class EncoderEvidence(Evidence):
             logs = (heads.network(inputs) + log_prior).log_softmax(1)
             return -(logs * as_tensor(shares[owners[batch]])).sum(), size
 
-        n_steps = settings.n_steps(len(docs))
+        n_steps = settings.n_steps(len(rows[units]))
         batches = rng.choice(len(rows), (n_steps, size), p=weights / weights.sum())
         train(heads, loss, [batches], n_steps, settings, "encoder's head")
-        found = _discriminant(wholes - mean, shares[docs] * data.weights[docs, None], settings)
+        found = _discriminant(
+            rows[units] - mean,
+            shares[owners[units]] * weights[units, None] / weights[units].max(),
+            settings,
+        )
         heads.discriminant.load_state_dict({name: as_tensor(a) for name, a in found.items()})
         return cls(heads, settings)
 
@@ -119,6 +104,39 @@ class EncoderEvidence(Evidence):
         heads = EncoderHeads(state.arrays["mean"], len(state.arrays["out.bias"]), settings)
         load_arrays(heads, state.arrays, device)
         return cls(heads, settings)
+
+
+class _Examples(NamedTuple):
+    rows: Array  # vectors
+    shares: Array
+    owners: Array  # the row of `shares` of each
+    weights: Array
+    units: slice  # the rows that were labelled as such
+
+
+def _of_sentences(data: TrainingSet, rng: np.random.Generator) -> _Examples:
+    assert data.terms.vectors is not None
+    rows, shares, weights = data.marked(rng)
+    return _Examples(
+        data.terms.vectors[rows], shares, np.arange(len(rows)), weights.astype(float), slice(None)
+    )
+
+
+def _of_documents(data: TrainingSet, rng: np.random.Generator) -> _Examples:
+    """Each sentence takes its document's labels, and so does the document's own vector."""
+    assert data.terms.vectors is not None
+    corpus, settings, docs = data.terms.corpus, data.settings.encoder, rng.permutation(data.docs)
+    sizes = np.diff(corpus.sentence_offsets)[docs]
+    n_docs = np.searchsorted(np.cumsum(sizes + 1), _MOST_ROWS) + 1
+    docs, sizes = docs[:n_docs], sizes[:n_docs]
+    sentences, offsets = take_rows(corpus.sentence_offsets, docs)
+    vectors, words = data.terms.vectors[sentences], corpus.word_counts[sentences]
+    parts = np.sqrt(np.minimum(words, _FULL_SENTENCE))
+    parts /= np.repeat(np.add.reduceat(parts, offsets[:-1]) / sizes**settings.length_power, sizes)
+    rows = np.vstack([vectors, document_vectors(vectors, words, offsets).astype(vectors.dtype)])
+    owners = np.concatenate([corpus.sentence_docs[sentences], docs])
+    weights = np.append(parts, np.full(len(docs), settings.document_weight)) * data.weights[owners]
+    return _Examples(rows, data.targets.shares, owners, weights, slice(len(vectors), None))
 
 
 def _discriminant(centred: Array, mass: Array, settings: EncoderSettings) -> dict[str, Array]:

@@ -6,15 +6,18 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
+from scipy import sparse
 
 from softnn.core.arrays import Array
 from softnn.data.labels import Targets
 from softnn.embeddings.build import Encoder
 from softnn.models.protocol import Curve, Runtime
-from softnn.models.state import State
+from softnn.models.state import State, restored, state_of
 from softnn.models.two_stage.settings import TrainerSettings
 from softnn.models.two_stage.terms import Terms
 from softnn.text.corpus import Corpus
+
+_MOST_MARKED, _MOST_CELLS = 200_000, 30_000_000  # sentences; sentences × classes
 
 
 class TrainingSet(NamedTuple):
@@ -26,11 +29,24 @@ class TrainingSet(NamedTuple):
     encoder: Encoder | None
     settings: TrainerSettings
     runtime: Runtime
+    # From highlights: (n_sentences, n_topics + 1), as in `sentence_labels`. Where the context stage
+    # learns from those, "no topic" is the last class of `targets` too.
+    sentences: sparse.csr_array | None = None
     validation: Targets | None = None  # for a late source to stop early by
 
     @property
     def docs(self) -> Array:
         return np.flatnonzero(self.targets.labelled)
+
+    def marked(self, rng: np.random.Generator) -> tuple[Array, Array, Array]:
+        """The sentences that highlights label, or a sample of very many; their shares; weights."""
+        assert self.sentences is not None
+        rows = np.flatnonzero(np.diff(self.sentences.indptr))
+        rows = np.sort(
+            rng.permutation(rows)[: min(_MOST_MARKED, _MOST_CELLS // len(self.targets.classes))]
+        )
+        weights = self.weights[self.terms.corpus.sentence_docs[rows]].astype(np.float32)
+        return rows, self.sentences[rows].toarray(), weights
 
 
 class Wording(NamedTuple):
@@ -103,3 +119,14 @@ def score_all(sources: dict[str, Evidence], terms: Terms) -> Scores:
             for scores in [source.score(terms)]
         ]
     )
+
+
+class RecordedEvidence(Evidence):
+    """A dataclass of arrays and settings, which is all that there is to save."""
+
+    def state(self) -> State:
+        return state_of(self)
+
+    @classmethod
+    def from_state(cls, state: State, device: torch.device) -> Self:
+        return restored(state, cls)

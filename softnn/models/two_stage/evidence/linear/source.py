@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import torch
 from scipy import sparse
 
 from softnn.core.arrays import Array
-from softnn.models.state import State
 from softnn.models.two_stage.evidence.linear.kernel import CHANNELS, add_scores
 from softnn.models.two_stage.evidence.linear.svm import fit_svm
-from softnn.models.two_stage.evidence.source import Evidence, Scores, TrainingSet, Wording
+from softnn.models.two_stage.evidence.source import RecordedEvidence, Scores, TrainingSet, Wording
 from softnn.models.two_stage.terms import Terms
 from softnn.text.tfidf import (
     document_counts,
@@ -26,7 +24,7 @@ _LEAST_FOCUS = 0.05  # so that a term of every class still counts a little
 
 
 @dataclass(frozen=True, eq=False)
-class LinearEvidence(Evidence):
+class LinearEvidence(RecordedEvidence):
     idf: Array  # (n_stems + n_pairs,)
     focus: Array  # (n_stems + n_pairs,) the SVM's own weight for each term
     unknown_idf: Array  # (1,)
@@ -51,7 +49,7 @@ class LinearEvidence(Evidence):
         lengths = row_lengths(with_values(rows, rows.data * ~is_pair[rows.indices]))
         shares *= (weights / lengths)[:, None]
         mass = rows.T @ shares
-        stem_mass, focus = mass[:n_stems], _focus(mass, settings.focus_smoothing)
+        stem_mass, focus = mass[:n_stems], focus_of(mass, settings.focus_smoothing)
         rows = unit_rows(with_values(rows, rows.data * focus[rows.indices]))
         svm, bias = fit_svm(rows, margins, settings.svm_cost * weights, settings.svm_epochs, rng)
         svm *= focus[:, None]
@@ -98,13 +96,6 @@ class LinearEvidence(Evidence):
         sentences, docs = sentences.reshape(-1, *shape), docs.reshape(-1, *shape)
         return Scores(CHANNELS, sentences, docs, Wording(lengths, self.idf))
 
-    def state(self) -> State:
-        return State(arrays=dict(vars(self)))
-
-    @classmethod
-    def from_state(cls, state: State, device: torch.device) -> Self:
-        return cls(**state.arrays)
-
 
 def _class_sums(mass: Array) -> Array:
     return np.ones(len(mass), np.float32) @ mass
@@ -123,7 +114,7 @@ def _log_odds(mass: Array, smoothing: float) -> Array:
     return logs
 
 
-def _focus(mass: Array, smoothing: float) -> Array:
+def focus_of(mass: Array, smoothing: float) -> Array:
     """How much each term keeps to few classes: the root of its distance from an even spread."""
     ones, totals = np.ones(mass.shape[1], np.float32), _class_sums(mass)
     spread = mass * (totals.mean() / np.maximum(totals, 1e-6)) + np.float32(smoothing)
