@@ -86,7 +86,7 @@ class Documents:
         return float(1 - np.minimum(true, shares[true.columns]).sum(axis=1).mean())
 
     def mention_scores(self, named: list[list[str]], totals: pd.Series | None = None) -> dict:
-        """`totals` is each label's estimated fraction of texts; by default, counted from `named`."""
+        """`totals` is each label's estimated fraction of texts; by default, that in `named`."""
         labels = sorted({name for own in (*self.codes, *named) for name in own})
         true, found = (
             pd.DataFrame([dict.fromkeys(own, 1) for own in lists], columns=labels).fillna(0)

@@ -53,8 +53,9 @@ class Targets:
 
     @property
     def is_marked(self) -> Array:
-        marks = [] if self.marks is None else self.marks
-        return np.array([one is not None for one in marks] or np.zeros(len(self)), bool)
+        if self.marks is None:
+            return np.zeros(len(self), bool)
+        return np.array([one is not None for one in self.marks], bool)
 
     @property
     def is_read(self) -> Array:

@@ -35,9 +35,9 @@ class VaryingBlend:
         blend = cls(
             prior, scores.mean(axis=(0, 2))[:, None], 1 / spread, float(lengths.mean()), start
         )
-        features, factors = blend._features(scores), blend._factors(lengths[rows])
+        features, by = blend._features(scores), blend._factors(lengths[rows])
         flat = features.transpose(1, 0, 2).reshape(start.shape[1], -1)
-        factors = np.stack([np.broadcast_to(one, shares.shape).ravel() for one in factors])
+        factors = np.stack([np.broadcast_to(one, shares.shape).ravel() for one in by])
         start[0, :-2] = 1 / scores.shape[1]
         found = softmax_regression(
             lambda w: (

@@ -78,7 +78,7 @@ def _medians(offsets: Array, weights: Array, shares: Array, present: Array) -> A
                         at + 0.5 - (below - goal) / (mass[at] + 1e-12)
                     ) / _GRID
         sums = quantiles.sum(axis=1)
-        high = min(max(np.searchsorted(sums, 1.0), 1), _LEVELS - 1)
+        high = min(max(int(np.searchsorted(sums, 1.0)), 1), _LEVELS - 1)
         part = min(1, max(0, (1 - sums[high - 1]) / (sums[high] - sums[high - 1] + 1e-9)))
         found[doc][likely] = (quantiles[high - 1] * (1 - part) + quantiles[high] * part).clip(0, 1)
     return found

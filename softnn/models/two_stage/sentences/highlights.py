@@ -46,6 +46,9 @@ class HighlightStage(SentenceStage):
     settings: SequenceSettings
     losses: list[float]
 
+    def __post_init__(self) -> None:
+        self.network: SequenceNetwork  # its size is known only with its inputs
+
     @classmethod
     def fit(cls, parts: Sequence[Scored], fit: CrossFit, rng: np.random.Generator) -> Self:
         settings, (rows, shares, weights) = (

@@ -103,7 +103,7 @@ def fit_stage(kind: type[SentenceStage], fit: CrossFit) -> tuple[SentenceStage, 
     with one_torch_thread():
         stage.tune(judged)
 
-    def held_out(pair: tuple[SentenceStage, Scored], _: np.random.Generator) -> HeldOut:
+    def held_out(pair: tuple[SentenceStage, Scored], rng: np.random.Generator) -> HeldOut:
         judge, (terms, scores, targets, *_) = pair
         shares, rates = judge.predict(terms, scores)
         true = normalise_rows(targets.shares[:, : stage.n_topics])
