@@ -18,7 +18,8 @@ def _private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def example():
-    return softnn.load_example()
+    """Its short comments, without their highlights."""
+    return softnn.load_example()[["text", "label"]][:623]
 
 
 @pytest.fixture(scope="session")

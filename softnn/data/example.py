@@ -1,5 +1,6 @@
 """The built-in example: model-written, model-labelled comments to an invented online shop."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,10 @@ EXAMPLE_SEPARATOR = ";"
 
 
 def load_example() -> pd.DataFrame:
-    """About 600 model-written, model-labelled comments: `text`, and a list of topics in `label`."""
+    """About 650 model-written, model-labelled comments.
+
+    `text` has the comment, `label` a list of its topics, and `highlights` where each of them is.
+    """
     table = read_table(EXAMPLE_PATH, named("text"))
-    return table.assign(label=table["label"].str.split(EXAMPLE_SEPARATOR))
+    labels = table["label"].str.split(EXAMPLE_SEPARATOR)
+    return table.assign(label=labels, highlights=table["highlights"].map(json.loads))
