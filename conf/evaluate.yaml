@@ -3,9 +3,10 @@ checkpoint: null
 predictions: null
 data:
   path: null
-  text: null  # these three are the checkpoint's, or else the usual ones
+  text: null  # these four are the checkpoint's, or else the usual ones
   label: null
   label_separator: null
+  unmarked: null
   split: null
   id: null
 references:

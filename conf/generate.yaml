@@ -4,6 +4,7 @@ data:
   text: text
   label: label
   label_separator: null
+  unmarked: no_topic
   split: null
   id: null
   language: auto

@@ -18,6 +18,7 @@ data:
   split: null
   language: auto
   id: null
+  unmarked: no_topic  # the sentences that no highlight touches; or unknown
   no_topic: null  # your labels for non-answers
   corrections: null
   per_class: null  # all rows

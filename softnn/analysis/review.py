@@ -1,5 +1,7 @@
 """The rows that are most worth a person's time."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from softnn.core.linalg import unit_length
 from softnn.data.corrections import MOST_TO_REVIEW
 from softnn.data.labels import Targets, label_key
 from softnn.embeddings.documents import document_points, neighbour_graph, smoothed
+from softnn.metrics.mentions import named_by_share
 from softnn.models.protocol import HasVectors
 from softnn.pipeline.answers import Predictions, answer_shares
 from softnn.pipeline.pipeline import Pipeline
@@ -38,7 +41,7 @@ def rows_to_review(
     groups = copy_groups(corpus)
     is_open = (corpus.doc_lengths > 0) & ~predictions.no_topic
     if targets:
-        is_open &= ~np.isin(groups, groups[targets.labelled])
+        is_open &= ~np.isin(groups, groups[targets.is_read])
     rows = np.flatnonzero(is_open)
     rows = rng.permutation(rows[one_of_each(groups[rows])])[:_MOST_CANDIDATES]
     shares, confidence = answer_shares(answers), answers["confidence"].to_numpy()
@@ -54,7 +57,20 @@ def rows_to_review(
     suggestions = np.array(pipeline.classes, object)[shares[rows].argmax(axis=1)]
     found = pd.DataFrame({"row": rows, "suggestion": suggestions, "confidence": confidence[rows]})
     wrong = suspects(pipeline, corpus, targets)[: size - len(found)]
+    found["topics"] = pd.Series(_topics(answers.iloc[rows], pipeline.classes), dtype=object)
+    wrong["topics"] = [[name] for name in wrong["suggestion"]]
     return pd.concat([found, wrong], ignore_index=True) if len(wrong) else found
+
+
+def _topics(answers: pd.DataFrame, classes: list[Any]) -> list[list[Any]]:
+    """All that the model found. An uncertain text has no `topics`, so its shares tell."""
+    shares = answer_shares(answers)
+    return [
+        list(topics) or [classes[at] for at in np.argsort(-own, kind="stable") if named[at]]
+        for topics, own, named in zip(
+            answers["topics"], shares, named_by_share(shares), strict=True
+        )
+    ]
 
 
 def _points(pipeline: Pipeline, corpus: Corpus, rng: np.random.Generator) -> Array:

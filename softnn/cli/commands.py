@@ -17,6 +17,7 @@ from softnn.workflows.train import train
 
 _STUDIES: dict[str, Any] = {study.task: study for study in (SoftStudy, MarkemeStudy)}
 _MOST_TOPICS_SHOWN = 10
+_MOST_CODES_SHOWN = 5
 
 
 def run(command: str, config: Config) -> str:
@@ -89,10 +90,12 @@ def _summary(done: Run) -> list[str]:
     parts = [": ".join(filter(None, [results.title, results.subtitle]))]
     if analysis:
         parts.append(_totals(analysis.tally.statuses, analysis.totals))
-    if found.scores:
-        parts.append(as_text(tables.score_table(found.scores)))
-    if found.topics_f1:
-        parts.append(tables.topics_line(found.topics_f1))
+    shown = tables.score_tables(found)
+    if found.truth.is_mixed:
+        parts += [f"{said}\n{as_text(table)}" for said, table in shown]
+        parts += [as_text(tables.code_table(found, _MOST_CODES_SHOWN))] if found.codes else []
+    elif shown:
+        parts += [as_text(shown[0][1]), tables.topics_line(found.topics_f1)]
     curve = tables.held_out_curve(analysis.pipeline) if analysis else None
     if analysis and curve is not None and analysis.pipeline.thresholds.is_chosen:
         parts += [as_text(tables.coverage_table(curve)), tables.coverage_line(analysis.pipeline)]

@@ -1,4 +1,4 @@
-"""`hydra/sweeper=optuna`: the options with the lowest share error on held-out training rows.
+"""`hydra/sweeper=optuna`: the options with the lowest error on held-out training rows.
 
 Hydra's plugin demands an Optuna from before version 3, so this calls Optuna itself.
 """
@@ -128,9 +128,12 @@ def run(hydra: HydraSettings, config_dir: Path | None) -> str:
     typed = [*fixed, *(f"{own.key}={rows[best][own.key]}" for own in dimensions)]
     typed = [one for one in typed if key_of(one) in {*jobs[best].known} - {"out", "overwrite"}]
     typed += ["--config-dir", str(config_dir)] if config_dir else []
-    won = f"Trial {best} won, with a share error of {table[_ERROR][best]:.3f}."
-    if "error_real" in figures:
-        won += f" In a whole run, on rows that no trial saw, it has {figures['error_real']:.3f}."
+    measure, real = "a share error", figures.get("error_real")
+    if real is None and "micro_f1" in figures:
+        measure, real = "an error (1 - mention micro-F1)", 1 - figures["micro_f1"]
+    won = f"Trial {best} won, with {measure} of {table[_ERROR][best]:.3f}."
+    if real is not None:
+        won += f" In a whole run, on rows that no trial saw, it has {real:.3f}."
     again = f"{won} To repeat it:\n  {shlex.join(['softnn', 'train', *typed])}"
     notes = list(dict.fromkeys(notes + own))
     return "\n\n".join([as_text(table), *notes, again, f"{wrote}, and the winner's run in {best}/"])

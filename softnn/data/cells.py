@@ -1,10 +1,13 @@
 """A table's cells as plain values, for the formats that have no lists or missing numbers."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from softnn.data.highlights import has_highlights
 
 LIST_SEPARATOR = "; "
 
@@ -20,16 +23,27 @@ def stripped(column: pd.Series) -> pd.Series:
 
 
 def flat(cell: Any) -> Any:
-    if isinstance(cell, list | tuple | np.ndarray):
+    if isinstance(cell, list | tuple | np.ndarray) and not has_highlights(cell):
         return LIST_SEPARATOR.join(map(str, cell))
-    return json.dumps(cell, default=plain, ensure_ascii=False) if isinstance(cell, dict) else cell
+    return as_json(cell)
+
+
+def as_json(cell: Any) -> Any:
+    is_nested = isinstance(cell, dict | list | tuple | np.ndarray)
+    return json.dumps(cell, default=plain, ensure_ascii=False) if is_nested else cell
+
+
+def holds_highlights(column: pd.Series) -> bool:
+    """Its other lists are then written as JSON too, as an empty one differs from an empty cell."""
+    is_nested = column.dtype == object and pd.api.types.infer_dtype(column) != "string"
+    return is_nested and any(map(has_highlights, column.tolist()))
 
 
 def plain(cell: Any) -> Any:
     return cell.tolist() if hasattr(cell, "tolist") else str(cell)
 
 
-def as_strings(column: pd.Series) -> Any:
+def as_strings(column: pd.Series, spelt: Callable[[Any], Any] = flat) -> Any:
     """An Arrow array of text."""
     import pyarrow
 
@@ -37,6 +51,6 @@ def as_strings(column: pd.Series) -> Any:
         return pyarrow.array(column, pyarrow.large_string(), from_pandas=True)
     except (pyarrow.ArrowException, UnicodeError, TypeError):
         texts = [
-            c if c is None else str(flat(c)).encode(errors="replace") for c in cells_of(column)
+            c if c is None else str(spelt(c)).encode(errors="replace") for c in cells_of(column)
         ]
         return pyarrow.array(texts, pyarrow.large_string())

@@ -9,7 +9,7 @@ from softnn.core.arrays import Array
 from softnn.core.errors import InputError, listing
 from softnn.data.cells import stripped
 from softnn.data.columns import column_hint, find_column, require_column
-from softnn.data.highlights import is_written_out
+from softnn.data.highlights import check_inside, is_written_out
 from softnn.data.labels import Targets, as_targets, share_columns
 from softnn.data.read import join_chunks
 from softnn.data.sources import Source, all_chunks
@@ -69,7 +69,10 @@ class Dataset:
                     c.split(separator) if isinstance(c, str) and not is_written_out(c) else c
                     for c in cells
                 ]
-            return as_targets(cells, compact)
+            targets = as_targets(cells, compact)
+            if targets.marks is not None and self.has(self.columns.text):
+                check_inside(targets.marks, self.texts(), self.name)
+            return targets
         truth = true_shares(self.table)
         return None if truth is None or label != Columns.label else as_targets(truth, compact)
 

@@ -14,7 +14,7 @@ import pandas as pd
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.errors import InputError, listing
 from softnn.data.columns import column_key
-from softnn.data.highlights import Marks, read_marks
+from softnn.data.highlights import Marks, as_list, read_marks
 
 SHARE_PREFIX = "share_"
 MOST_LABELS = 1000
@@ -58,6 +58,12 @@ class Targets:
         return np.array([one is not None for one in self.marks], bool)
 
     @property
+    def is_wholly_marked(self) -> Array:
+        if self.marks is None:
+            return self.is_marked
+        return np.array([one is not None and not one.is_partial for one in self.marks], bool)
+
+    @property
     def is_read(self) -> Array:
         """Labelled, or read and found to have no topic."""
         return self.labelled | self.is_marked
@@ -95,6 +101,10 @@ class Targets:
         listed = self.shares > 0
         shares = np.where(chosen[:, None], normalise_rows(listed.astype(float)), self.shares)
         return Targets(self.classes, shares, self.is_list | (chosen & (listed.sum(1) > 1)), marks)
+
+    def with_unmarked(self, unmarked: str | None) -> "Targets":
+        """As the option `data.unmarked` says."""
+        return self.partly_marked() if unmarked == "unknown" else self
 
     def used(self) -> "Targets":
         """Without the classes that no document has."""
@@ -206,7 +216,7 @@ def _from_rows(rows: list[Any], compact: bool) -> Targets:
 def _from_cells(rows: list[Any], compact: bool) -> Targets:
     docs, names, values = [], [], []
     is_list = np.zeros(len(rows), bool)
-    for doc, row in enumerate(rows):
+    for doc, row in enumerate(map(as_list, rows)):
         is_list[doc] = isinstance(row, list | tuple | set | frozenset | np.ndarray)
         cell = row if isinstance(row, Mapping) else dict.fromkeys(row if is_list[doc] else [row], 1)
         for name, value in cell.items():

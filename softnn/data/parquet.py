@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from softnn.data.cells import as_strings
+from softnn.data.cells import as_json, as_strings
 
 
 def _typed(column: pd.Series) -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):  # numbers and text in one column
-        return as_strings(column)
+        return as_strings(column, as_json)
 
 
 def write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> None:
@@ -53,7 +53,7 @@ def join_parquet(parts: list[Path], path: Path) -> None:
 
     def cast(column: pa.Array, kind: pa.DataType) -> pa.Array:
         if kind == pa.large_string() != column.type:
-            return as_strings(column.to_pandas(integer_object_nulls=True))
+            return as_strings(column.to_pandas(integer_object_nulls=True), as_json)
         return column.cast(kind)
 
     schema = pa.schema(map(common, schemas[0].names))

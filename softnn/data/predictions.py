@@ -11,10 +11,11 @@ from softnn.data.labels import is_share_column, label_key
 from softnn.data.read import read_table
 
 _CRISP_COLUMNS = ("predicted", "label")
+_BESIDE = ("confidence", "topics", "on_topic")
 
 
 def read_predictions(paths: list[Path], truth: Dataset) -> dict[str, pd.DataFrame]:
-    """For each file, its shares (or its one column of labels) and any `confidence`."""
+    """For each file, its shares or `predicted`, and any of `_BESIDE`."""
     stems = [path.stem for path in paths]
     names = stems if len(set(stems)) == len(stems) else list(map(str, paths))
     return {name: _read(path, truth) for name, path in zip(names, paths, strict=True)}
@@ -28,10 +29,10 @@ def _read(path: Path, truth: Dataset) -> pd.DataFrame:
     table = _in_order(read_table(path, _is_header), truth, path.name)
     shares = predicted_shares(table)
     if len(shares.columns):
-        return shares.join(table["confidence"]) if "confidence" in table else shares
+        return shares.join(table.filter(_BESIDE))
     for name in _CRISP_COLUMNS:
         if column := find_column(table, name):
-            return table[[column]]
+            return table.filter(_BESIDE[1:]).assign(predicted=table[column])
     raise InputError(
         f"{path.name} has no predictions. Its columns are: {listing(table.columns)}. "
         "It needs a column share_<label> for each label, or a column `predicted`."

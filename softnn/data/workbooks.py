@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -17,9 +18,10 @@ _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Form(NamedTuple):
-    """A sheet to fill in: the first column has a drop-down list."""
+    """A sheet to fill in: the columns at the places `filled` have a drop-down list."""
 
     choices: Sequence[Any]
+    filled: Sequence[int]
     widths: Sequence[int]
 
 
@@ -37,7 +39,7 @@ def write_workbook(chunks: Iterable[pd.DataFrame], path: Path, form: Form | None
     sheet, n_rows = book.create_sheet("softnn"), 0
     sheet.freeze_panes = "A2"
     wrapped = Alignment(wrap_text=True, vertical="top")
-    for letter, width in zip("ABCDEFGH", form.widths if form else (), strict=False):
+    for letter, width in zip(ascii_uppercase, form.widths if form else (), strict=False):
         sheet.column_dimensions[letter].width = width
 
     def typed(cell: Any, home: Any = sheet) -> Any:
@@ -66,18 +68,18 @@ def write_workbook(chunks: Iterable[pd.DataFrame], path: Path, form: Form | None
             choices.sheet_state = "hidden"
             for choice in form.choices:
                 choices.append([typed(choice, choices)])
-            sheet.data_validations.append(_drop_down(n_rows, len(form.choices)))
+            for place in form.filled:
+                sheet.data_validations.append(_drop_down(place, n_rows, len(form.choices)))
     finally:
         book.save(path)  # which also closes the library's scratch files
 
 
-def _drop_down(n_rows: int, n_choices: int) -> Any:
+def _drop_down(place: int, n_rows: int, n_choices: int) -> Any:
     """It lets a person type a new label, or several, too."""
     from openpyxl.worksheet.datavalidation import DataValidation
 
-    return DataValidation(
-        "list", f"choices!$A$1:$A${n_choices}", allow_blank=True, sqref=f"A2:A{max(n_rows, 1) + 1}"
-    )
+    cells = "{0}2:{0}{1}".format(ascii_uppercase[place], max(n_rows, 1) + 1)
+    return DataValidation("list", f"choices!$A$1:$A${n_choices}", allow_blank=True, sqref=cells)
 
 
 def _too_large(what: str) -> InputError:

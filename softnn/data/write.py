@@ -3,7 +3,7 @@
 import codecs
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from softnn.core.atomic import atomic_file
 from softnn.core.errors import InputError, listing
-from softnn.data.cells import as_strings, cells_of, plain
+from softnn.data.cells import as_json, as_strings, cells_of, holds_highlights, plain
 from softnn.data.labels import row_blocks
 from softnn.data.parquet import join_parquet, write_parquet
 from softnn.data.read import SUFFIXES
@@ -42,6 +42,8 @@ def write_chunks(chunks: Iterable[pd.DataFrame], path: Path) -> None:
     """The same for a table that comes in one chunk or more, all with the same columns."""
     check_format(path)
     suffix = path.suffix.lower()
+    if suffix not in (".parquet", ".jsonl"):
+        chunks = _highlights_as_json(chunks)
     with atomic_file(path) as scratch:
         if suffix == ".parquet":
             write_parquet(chunks, scratch)
@@ -56,6 +58,16 @@ def write_chunks(chunks: Iterable[pd.DataFrame], path: Path) -> None:
                     if number == 0:
                         file.write(_header(chunk.columns, suffix))
                     file.write(_delimited(chunk, suffix))
+
+
+def _highlights_as_json(chunks: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+    places: set[int] = set()  # a later chunk may have only empty lists
+    for chunk in chunks:
+        places |= {at for at, (_, column) in enumerate(chunk.items()) if holds_highlights(column)}
+        spelt = chunk.copy(deep=False)
+        for at in places:
+            spelt.isetitem(at, chunk.iloc[:, at].map(as_json))
+        yield spelt
 
 
 def join_tables(parts: list[Path], path: Path) -> None:

@@ -10,9 +10,9 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.progress import announce
 from softnn.data.labels import Targets, as_targets, label_key, rows_to_show, share_columns
-from softnn.evaluation.compare import compare
+from softnn.evaluation.compare import Comparison, comparison, counted
 from softnn.evaluation.groups import independent_groups
-from softnn.metrics.decisions import label_f1
+from softnn.evaluation.truth import Truth
 from softnn.metrics.shares import in_matched_order
 from softnn.references.generate import LEAST_SETS, MOST_SETS, generate_references
 from softnn.text.copies import copy_groups
@@ -39,6 +39,7 @@ class Check(NamedTuple):
     def of(cls, truth: Targets, answers: pd.DataFrame) -> "Check":
         columns = share_columns(answers.columns)
         rows = rows_to_show(len(truth), max(len(columns), len(truth.classes)))
+        rows = rows[truth.labelled[rows]]
         truth, answers = truth.take(rows), answers.iloc[rows]
         predicted = as_targets(answers[columns])
         confidence = answers["confidence"].to_numpy()
@@ -52,22 +53,28 @@ class Check(NamedTuple):
         )
 
 
-def topics_f1(truth: Targets, topics: pd.Series) -> dict[str, float]:
-    """Micro- and macro-F1 of the `topics` column, over the labels that are true or named."""
-    named = as_targets(topics, compact=True).over(truth.classes)
-    return label_f1(truth.over(named.classes).shares > 0, named.shares > 0)
-
-
 @dataclass
 class Assessment:
     scores: dict[str, pd.DataFrame] = field(default_factory=dict)  # by the kind of document
     notes: list[str] = field(default_factory=list)
     checks: dict[str, Check] = field(default_factory=dict)
-    topics_f1: dict[str, float] = field(default_factory=dict)  # where texts have several labels
+    codes: dict[str, pd.DataFrame] = field(default_factory=dict)  # by model, on the real texts
+    truth: Truth = field(default_factory=Truth)
+    counts_no_topic: bool = False  # in the share error
+
+    def add_real(self, found: Comparison, targets: Targets) -> None:
+        self.scores[REAL], self.codes = found
+        self.counts_no_topic = targets.on_topic is not None and any(targets.on_topic >= 0)
+
+    @property
+    def topics_f1(self) -> dict[str, float]:
+        """Of the first model, where texts have several labels."""
+        names = ("micro_f1", "macro_f1") if self.codes else ()
+        return {name: float(self.scores[REAL][f"mention_{name}"].iloc[0]) for name in names}
 
 
 def rows_to_score(corpus: Corpus, targets: Targets, seen: Array) -> Array:
-    return targets.labelled & corpus.has_text & ~seen
+    return targets.is_read & corpus.has_text & ~seen
 
 
 def assess(
@@ -75,6 +82,7 @@ def assess(
     corpus: Corpus,
     targets: Targets,
     seen: Array,
+    whole: Truth,
     *,
     size: int,
     seed: int | None,
@@ -84,11 +92,11 @@ def assess(
 ) -> Assessment:
     """Score all that `predict` returns, and test the others against the first.
 
-    Texts marked as `seen` are left out. `table` may hold the `sources` of references.
-    `others` are further predictions for the rows of `corpus`, and `answers` the model's own
-    for the `rows_to_score`, where it has given them already.
+    Texts marked as `seen` are left out. `whole` is of all the table's rows, and `table` may
+    hold the `sources` of references. `others` are further predictions for the rows of `corpus`,
+    and `answers` the model's own for the `rows_to_score`, where it has given them already.
     """
-    found = Assessment()
+    found = Assessment(truth=whole)
     usable = rows_to_score(corpus, targets, seen)
     if n_seen := rows_to_score(corpus, targets, ~seen).sum():
         found.notes.append(
@@ -99,19 +107,20 @@ def assess(
         return found
     if not usable.all():
         corpus, targets = corpus.take(usable), targets.take(usable)
+    targets = counted(targets, corpus)
 
     def score(
         kind: str, texts: Corpus, truth: Targets, groups: Array, more: dict[str, pd.DataFrame]
     ) -> None:
         predictions = predict(texts, truth, answers if kind == REAL else None) | more
         first = next(iter(predictions))
-        found.scores[kind] = compare(
-            truth, predictions, against=first, groups=groups, random_state=seed
-        )
-        found.checks[kind] = Check.of(truth, predictions[first])
-        if kind == REAL and truth.is_list.any():
-            f1 = topics_f1(truth, predictions[first]["topics"])
-            found.topics_f1 = f1 if f1["micro_f1"] else {}  # clusters have other names
+        compared = comparison(truth, predictions, groups, seed, first, is_codes=whole.is_codes)
+        if kind == REAL:
+            found.add_real(compared, truth)
+        else:
+            found.scores[kind] = compared.scores
+        if truth.labelled.any():
+            found.checks[kind] = Check.of(truth, predictions[first])
 
     announce("Scoring")
     is_reference = table is not None and "sources" in table
@@ -119,7 +128,9 @@ def assess(
     more = {f"file {name}": rows[usable] for name, rows in (others or {}).items()}
     score(REAL, corpus, targets, groups, more)
     class_sizes = np.unique(targets.single[targets.single >= 0], return_counts=True)[1]
-    if is_reference or size == 0 or len(class_sizes) < 2 or class_sizes.sum() < _LEAST_TO_MIX:
+    if is_reference or whole.is_mixed or size == 0:
+        return found
+    if len(class_sizes) < 2 or class_sizes.sum() < _LEAST_TO_MIX:
         return found
     sets = int(np.clip(np.median(class_sizes) // 2, LEAST_SETS, MOST_SETS))
     for kind in ("sentences", "passages"):

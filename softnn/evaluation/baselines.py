@@ -7,15 +7,18 @@ import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
 from softnn.clustering.estimator import FuzzyKMeans
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, normalise_rows
 from softnn.core.linalg import leading_directions, unit_length
 from softnn.core.threads import map_threads
 from softnn.data.labels import Targets, share_table
+from softnn.evaluation.truth import Truth
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus, count_matrix
+from softnn.text.highlights import sentence_labels
 from softnn.text.tfidf import document_counts, inverse_frequency, tfidf
 
 _MOST_WEIGHTS = 1_000_000  # words × classes; the solver keeps some thirty copies
@@ -37,34 +40,71 @@ class _Tfidf:
 
 
 class LinearBaselines:
-    """Logistic regression's probabilities, and a linear SVM's votes for each sentence."""
+    """Logistic regression's probabilities, and a linear SVM's votes for each sentence.
+
+    Both learn from the sentences of highlighted texts, with no topic as one more class. For sets
+    of codes, an SVM for each code joins them.
+    """
 
     def __init__(self, corpus: Corpus, targets: Targets, seed: int | None) -> None:
         every = np.ones(len(corpus.vocabulary), bool)
         self._rows = _Tfidf(corpus, every, _MOST_WEIGHTS // len(targets.classes))
-        self.classes = targets.classes
-        # A document with several labels is a weighted row for each.
+        self.classes, marked, truth = targets.classes, targets.is_marked, Truth.of(targets)
+        self.by_sentence = marked.any() and truth.is_mixed
+        documents = self._rows(corpus, corpus.doc_token_offsets)
+        # A document or sentence with several labels is a weighted row for each.
         docs, labels = np.nonzero(targets.shares)
-        rows = self._rows(corpus, corpus.doc_token_offsets)[docs]
-        self.logistic = LogisticRegression(C=100, class_weight="balanced")
-        self.svm = LinearSVC(random_state=seed)
+        docs, labels = docs[~marked[docs]], labels[~marked[docs]]
+        rows, weights = documents[docs], targets.shares[docs, labels]
+        if marked.any():
+            own = sentence_labels(corpus, targets).tocoo()
+            rows = sparse.vstack([rows, self._rows(corpus, corpus.token_offsets)[own.row]], "csr")
+            labels, weights = np.append(labels, own.col), np.append(weights, own.data)
+        self.logistic = (
+            LogisticRegression(C=10)
+            if self.by_sentence
+            else LogisticRegression(C=100, class_weight="balanced")
+        )
+        self.svm, self.for_each = LinearSVC(random_state=seed), None
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            warnings.filterwarnings("ignore", "The number of unique classes")
+            warnings.filterwarnings("ignore", "The number of unique classes|Label .* in all")
             map_threads(
-                lambda model: model.fit(rows, labels, sample_weight=targets.shares[docs, labels]),
+                lambda model: model.fit(rows, labels, sample_weight=weights),
                 (self.logistic, self.svm),
             )
+            if truth.is_codes:
+                read = np.flatnonzero(targets.is_read)
+                svm = LinearSVC(C=0.5, class_weight="balanced", random_state=seed)
+                self.for_each = OneVsRestClassifier(svm)
+                self.for_each.fit(documents[read], targets.shares[read] > 0)
 
     def predict(self, corpus: Corpus) -> dict[str, pd.DataFrame]:
-        probabilities = self.logistic.predict_proba(self._rows(corpus, corpus.doc_token_offsets))
-        whole = corpus.join_clauses()
-        votes = self.svm.predict(self._rows(whole, whole.token_offsets))
-        one_hot = np.eye(len(self.classes), dtype=np.float32)[votes]
-        return {
-            "logistic regression": share_table(probabilities, self.classes),
-            "SVM sentence votes": share_table(whole.document_shares(one_hot), self.classes),
+        documents, whole = self._rows(corpus, corpus.doc_token_offsets), corpus.join_clauses()
+        sentences = self._rows(whole, whole.token_offsets)
+        one_hot = np.eye(len(self.classes) + 1, dtype=np.float32)
+        rows = sentences if self.by_sentence else documents
+        chances = np.zeros((rows.shape[0], len(one_hot)))
+        chances[:, self.logistic.classes_] = self.logistic.predict_proba(rows)
+        votes = whole.document_shares(one_hot[self.svm.predict(sentences)])
+        found = {
+            "logistic regression": self._table(
+                whole.document_shares(chances) if self.by_sentence else chances
+            ),
+            "SVM sentence votes": self._table(votes),
         }
+        if self.for_each:
+            margins = self.for_each.decision_function(documents)
+            named = (margins > 0) | (margins == margins.max(axis=1, keepdims=True))
+            table = share_table(normalise_rows(named.astype(float)), self.classes)
+            names = np.array(self.classes, object)
+            found["SVM for each code"] = table.assign(topics=[list(names[own]) for own in named])
+        return found
+
+    def _table(self, shares: Array) -> pd.DataFrame:
+        """The last column is no topic."""
+        table = share_table(normalise_rows(shares[:, :-1]), self.classes)
+        return table.assign(on_topic=1 - shares[:, -1])
 
 
 class ClusteringBaselines:

@@ -12,6 +12,8 @@ from softnn.data.labels import Targets
 from softnn.data.sampling import sample_rows
 from softnn.evaluation.assess import Predict
 from softnn.evaluation.baselines import ClusteringBaselines, LinearBaselines
+from softnn.evaluation.commonest import CommonestAnswer
+from softnn.evaluation.compare import counted
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 from softnn.text.folds import hold_out
@@ -22,15 +24,15 @@ _PARTS = 5  # one of these is held out
 
 def default_split(corpus: Corpus, targets: Targets, seed: int) -> Array:
     """A fifth of the labelled texts, with copies on one side. Nothing, where that is too few."""
-    usable = np.flatnonzero(targets.labelled & corpus.has_text)
+    usable = np.flatnonzero(targets.is_read & corpus.has_text)
     groups, is_test = copy_groups(corpus), np.zeros(len(corpus), bool)
-    classes = targets.shares[usable].argmax(axis=1)
+    classes = np.where(targets.labelled, targets.shares.argmax(axis=1), -1)[usable]
     held = usable[hold_out(classes, groups[usable], _PARTS, np.random.default_rng(seed))]
     # An unlabelled copy of a held-out text must not reach the word vectors either.
     return np.isin(groups, groups[held]) if len(held) >= LEAST_TO_SCORE else is_test
 
 
-Baselines = list[LinearBaselines | ClusteringBaselines]
+Baselines = list[LinearBaselines | ClusteringBaselines | CommonestAnswer]
 
 
 def fit_baselines(corpus: Corpus, targets: Targets, supervised: bool, seed: int) -> Baselines:
@@ -39,7 +41,7 @@ def fit_baselines(corpus: Corpus, targets: Targets, supervised: bool, seed: int)
     rows = sample_rows(len(corpus))
     if len(rows) < len(corpus):
         corpus, targets = corpus.take(rows), targets.take(rows)
-    targets = targets.used()
+    targets = counted(targets, corpus).used()
     return [
         *(
             [LinearBaselines(corpus, targets, seed)]
@@ -47,6 +49,7 @@ def fit_baselines(corpus: Corpus, targets: Targets, supervised: bool, seed: int)
             else []
         ),
         ClusteringBaselines(corpus, max(len(targets.classes), 1), seed),
+        *([CommonestAnswer(targets)] if targets.classes else []),
     ]
 
 
@@ -57,7 +60,7 @@ def beside_baselines(
 
     def predict(texts: Corpus, truth: Targets, known: pd.DataFrame | None) -> dict[str, Any]:
         predictions = {name: annotate(texts) if known is None else known}
-        classes = truth.used().classes
+        classes = truth.used().classes or truth.classes
         for baseline in baselines:
             predictions |= baseline.predict(texts)
         even = np.broadcast_to(1 / len(classes), (len(texts), len(classes)))

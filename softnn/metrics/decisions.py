@@ -33,12 +33,3 @@ def calibration_error(confidence: Array, right: Array, draws: Array) -> Array:
     """The gap between confidence and the rate of being right, over bins of equal width."""
     gaps = _totals(draws, confidence_bins(confidence), CALIBRATION_BINS, confidence - right)
     return np.abs(gaps).sum(axis=1) / draws.sum(axis=1)
-
-
-def label_f1(true: Array, named: Array) -> dict[str, float]:
-    """For masks (n_docs, n_labels). This one takes no draws."""
-    hits, sizes = 2 * (true & named).sum(axis=0), true.sum(axis=0) + named.sum(axis=0)
-    return {
-        "micro_f1": float(hits.sum() / sizes.sum()),
-        "macro_f1": float((hits[sizes > 0] / sizes[sizes > 0]).mean()),
-    }

@@ -21,6 +21,11 @@ def jensen_shannon(true: Array, predicted: Array) -> Array:
     return (rel_entr(true, middle) + rel_entr(predicted, middle)).sum(axis=1) / (2 * np.log(2))
 
 
+def with_no_topic(shares: Array, on_topic: Array) -> Array:
+    """As fractions of all the words, with a last column for those that have no topic."""
+    return np.column_stack([shares * on_topic[:, None], 1 - on_topic])
+
+
 def is_even(true: Array) -> Array:
     """Equal shares, which is how a list of labels is held."""
     return np.isclose(true.max(axis=1) * (true > 0).sum(axis=1), 1)

@@ -9,6 +9,7 @@ import pandas as pd
 from softnn.metrics.coverage import precision_curve
 
 if TYPE_CHECKING:
+    from softnn.evaluation.assess import Assessment
     from softnn.pipeline.pipeline import Pipeline
 
 STATUS_NAMES = {
@@ -18,6 +19,13 @@ STATUS_NAMES = {
     "no_text": "with no text",
 }
 _TITLES = {"real": "whole texts", "sentences": "mixed sentences", "passages": "mixed passages"}
+_MENTIONS = {
+    "micro_f1": "micro-F1",
+    "macro_f1": "macro-F1",
+    "precision": "precision",
+    "recall": "recall",
+}
+_MENTIONS_SAID = "Mentions are the topics named for each text; an F1 of 1 is perfect."
 
 
 def _with_interval(scores: pd.DataFrame, metric: str) -> pd.Series:
@@ -25,13 +33,43 @@ def _with_interval(scores: pd.DataFrame, metric: str) -> pd.Series:
     return scores[metric].map("{:.3f}".format) + margins.map(" ±{:.3f}".format)
 
 
-def score_table(scores: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """Share error on each kind of document, and accuracy on the real ones."""
-    columns = {
-        _TITLES[kind]: _with_interval(table, "share_error") for kind, table in scores.items()
+def score_tables(found: "Assessment") -> list[tuple[str, pd.DataFrame]]:
+    """What the labels can tell, the most telling first: what to say of each table, and it."""
+    if not found.scores:
+        return []
+    real = found.scores["real"]
+    shares = {
+        _TITLES[kind]: _with_interval(table, "share_error") for kind, table in found.scores.items()
     }
-    columns["accuracy"] = _with_interval(scores["real"], "accuracy")
-    return pd.concat(columns, axis=1).fillna("").rename_axis("share error").reset_index()
+    shares["accuracy"] = _with_interval(real, "accuracy")
+    said = "Share error is the fraction of the text that was given to the wrong topic"
+    said += ', with "no topic" as one more.' if found.counts_no_topic else "."
+    if not found.codes:
+        return [(said, _headed("share error", shares))]
+    named = {title: _with_interval(real, f"mention_{key}") for key, title in _MENTIONS.items()}
+    mentions = _MENTIONS_SAID, _headed("mentions", named)
+    if not found.truth.is_codes:
+        said += "" if found.counts_no_topic else " Any split among a text's labels counts as right."
+        return [(said, _headed("share error", shares)), mentions]
+    if real["share_error"].isna().all():
+        return [
+            (f"{_MENTIONS_SAID} Codes have no proportions, so shares are not scored.", mentions[1])
+        ]
+    return [mentions, (f"{said} Only highlighted texts count.", _headed("share error", shares))]
+
+
+def _headed(title: str, columns: dict[str, pd.Series]) -> pd.DataFrame:
+    return pd.concat(columns, axis=1).fillna("").rename_axis(title).reset_index()
+
+
+def code_table(found: "Assessment", most: int | None = None) -> pd.DataFrame:
+    """The first model's precision and recall for each code, the weakest first."""
+    model, codes = next(iter(found.codes.items()))
+    shown = codes[:most]
+    columns = {name: shown[name].map("{:,}".format) for name in ("texts", "named")}
+    for name, title in (("precision", "precision"), ("recall", "recall"), ("f1", "F1")):
+        columns[title] = shown[name].map("{:.2f}".format).replace("nan", "")
+    return _headed(f"{'weakest ' * (len(shown) < len(codes))}codes of {model}", columns)
 
 
 def significance_table(scores: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -53,7 +91,8 @@ def status_line(statuses: Counter[str]) -> str:
 
 
 def topics_line(f1: dict[str, float]) -> str:
-    return "Naming every topic: micro-F1 {micro_f1:.3f}, macro-F1 {macro_f1:.3f}.".format(**f1)
+    line = "Naming every topic: micro-F1 {micro_f1:.3f}, macro-F1 {macro_f1:.3f}."
+    return line.format(**f1) if f1 else ""
 
 
 def held_out_curve(pipeline: "Pipeline") -> pd.DataFrame | None:

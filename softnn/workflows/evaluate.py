@@ -11,8 +11,10 @@ from softnn.data.labels import Targets, label_key
 from softnn.data.periods import Periods
 from softnn.data.predictions import read_predictions
 from softnn.data.read import Paths, as_paths
-from softnn.evaluation.compare import compare
+from softnn.evaluation.commonest import CommonestAnswer
+from softnn.evaluation.compare import comparison, counted
 from softnn.evaluation.groups import independent_groups
+from softnn.evaluation.truth import Truth
 from softnn.pipeline.checkpoint import read_columns
 from softnn.report.page import run_page
 from softnn.report.results import Results
@@ -73,10 +75,14 @@ def _evaluate(
             f"{len(given)} file{'s' * (len(given) > 1)} of predictions against {dataset.name}"
         )
         groups = independent_groups(dataset.table, len(targets))
-        targets = targets.only(dataset.has_text())
-        results.assessment.scores["real"] = compare(
-            targets, given, groups=groups, random_state=options.seed
+        texts = dataset.texts() if dataset.has(dataset.columns.text) else None
+        targets = counted(targets.with_unmarked(data.unmarked).only(dataset.has_text()), texts)
+        found, every = results.assessment, given | CommonestAnswer(targets).predict(targets)
+        found.truth = Truth.of(targets)
+        compared = comparison(
+            targets, every, groups, options.seed, is_codes=found.truth.is_codes, texts=texts
         )
+        found.add_real(compared, targets)
     results.notes += repeats_note(dataset.n_repeats)
     scores = results.assessment.scores["real"].iloc[0]
     if "sources" in dataset.table and scores["n_groups"] == scores["n"]:
@@ -108,6 +114,7 @@ def _score_checkpoint(
 
     model = load(checkpoint, device=options.device)
     corpus = Corpus.from_texts(texts, model.pipeline_.language)
+    targets = targets.with_unmarked(options.data.unmarked or model.unmarked)
     targets = targets.without(model.pipeline_.no_topic)
     known = set(map(label_key, model.classes_))
     used = targets.used().classes
@@ -129,6 +136,7 @@ def _score_checkpoint(
         corpus,
         targets,
         seen,
+        Truth.of(targets),
         size=options.references,
         seed=options.seed,
         table=dataset.table,

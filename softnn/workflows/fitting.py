@@ -7,9 +7,11 @@ from softnn.api.classifier import SoftClassifier
 from softnn.core.arrays import Array
 from softnn.core.progress import announce
 from softnn.data.example import EXAMPLE_PATH
+from softnn.data.highlights import UNMARKED
 from softnn.data.labels import Targets
 from softnn.evaluation.assess import Assessment, assess
 from softnn.evaluation.holdout import beside_baselines, default_split, fit_baselines
+from softnn.evaluation.truth import Truth
 from softnn.report.results import Results
 from softnn.text.corpus import Corpus
 from softnn.workflows.inputs import TrainingData, repeats_note
@@ -25,6 +27,7 @@ def classifier_of(options: TrainOptions) -> SoftClassifier:
         embedding_options=options.embedding_options,
         language=options.data.language,
         no_topic=options.data.no_topic,
+        unmarked=options.data.unmarked or UNMARKED[0],
         precision=options.precision,
         device=options.device,
         random_state=options.seed,
@@ -83,6 +86,7 @@ def _fit_and_score(
         test,
         targets.take(is_test),
         model.has_seen(test),
+        Truth.of(targets),
         size=options.references,
         seed=options.seed,
     )

@@ -47,7 +47,7 @@ def generate(options: GenerateOptions) -> Generated:
     data, labels = options.data, options.labels
     with output_file(options.out, options.overwrite, data.files(), "references.csv") as out:
         dataset = read_dataset(data)
-        texts, targets = dataset.texts(), dataset.required_targets("")
+        texts, targets = dataset.texts(), dataset.required_targets("").with_unmarked(data.unmarked)
         if data.split:
             targets = targets.only(dataset.is_test(data.split))
         announce("Mixing")

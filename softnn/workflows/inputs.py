@@ -88,6 +88,7 @@ def read_training_data(options: TrainOptions) -> TrainingData:
     dataset = read_dataset(data, by=options.report.by)
     dataset.texts()
     targets = _labels(options, dataset)
+    targets = targets.with_unmarked(data.unmarked) if targets else None
     is_test = dataset.is_test(data.split) if data.split else None
     if data.per_class is not None and targets:
         rows = _few_of_each(targets, is_test, data.per_class, options.seed)
@@ -135,9 +136,10 @@ def _labels(options: TrainOptions, dataset: Dataset) -> Targets | None:
 
 
 def _few_of_each(targets: Targets, is_test: Array | None, count: int, seed: int) -> Array:
-    """The test rows, and for each class `count` other rows that have it."""
+    """The test rows, and for each class `count` other rows that have it. No topic is one too."""
     kept = np.zeros(len(targets), bool) if is_test is None else is_test.copy()
     order = np.random.default_rng(seed).permutation(np.flatnonzero(~kept))
-    for has_class in (targets.shares[order] > 0).T:
+    has_none = targets.is_marked & ~targets.labelled
+    for has_class in (*(targets.shares[order] > 0).T, has_none[order]):
         kept[order[has_class][:count]] = True
     return kept

@@ -13,6 +13,7 @@ from softnn.core.errors import InputError, check_choice, check_count, check_flag
 from softnn.data.corrections import MOST_TO_REVIEW
 from softnn.data.dataset import Columns
 from softnn.data.example import EXAMPLE_PATH
+from softnn.data.highlights import UNMARKED
 from softnn.data.public import public_path
 from softnn.data.read import Paths, as_paths, with_folders_opened
 from softnn.embeddings.options import EMBEDDING_OPTIONS
@@ -76,8 +77,11 @@ class TableOptions(Options):
     label_separator: str | None = None
     split: str | None = None
     id: str | None = None
+    unmarked: str | None = field(default=None, kw_only=True)
 
     def check(self) -> None:
+        if self.unmarked is not None:
+            check_choice("data.unmarked", self.unmarked, UNMARKED)
         if not isinstance(self.path, str | Path | list | tuple | pd.DataFrame | None):
             raise InputError("data must be a path, a list of paths, or a DataFrame.")
 
@@ -98,6 +102,7 @@ class DataOptions(TableOptions):
     no_topic: Any = None
     corrections: Paths | None = None
     per_class: int | None = None
+    unmarked: str | None = field(default=UNMARKED[0], kw_only=True)
 
     def check(self) -> None:
         super().check()

@@ -116,6 +116,7 @@ def metrics_of(results: "Results") -> dict[str, Any]:
     }
     if found.topics_f1:
         metrics["several_labels"] = found.topics_f1
+        metrics["codes"] = {name: table.to_dict("index") for name, table in found.codes.items()}
     if analysis:
         from softnn.report import changes
 
@@ -141,6 +142,8 @@ def metrics_of(results: "Results") -> dict[str, Any]:
 def figures_of(results: "Results") -> dict[str, float]:
     scores, quality = results.assessment.scores, results.topic_quality or {}
     figures = {f"error_{kind}": table["share_error"].iloc[0] for kind, table in scores.items()}
+    if results.assessment.truth.is_codes:
+        figures = {**results.assessment.topics_f1}
     if scores:
         figures["accuracy"] = scores["real"]["accuracy"].iloc[0]
     figures |= results.assessment.topics_f1

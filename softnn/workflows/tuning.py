@@ -5,6 +5,7 @@ import numpy as np
 from softnn.core.errors import InputError
 from softnn.evaluation.assess import assess
 from softnn.evaluation.holdout import beside_baselines, default_split
+from softnn.evaluation.truth import Truth
 from softnn.text.corpus import Corpus
 from softnn.workflows.fitting import classifier_of
 from softnn.workflows.inputs import read_training_data
@@ -14,7 +15,10 @@ _TOO_FEW = "A search needs labelled rows to hold out, and these are too few. Lab
 
 
 def validation_error(options: TrainOptions) -> float:
-    """The share error on a fifth of the training rows, after a fit to the rest of them."""
+    """The share error on a fifth of the training rows, after a fit to the rest of them.
+
+    For sets of codes, which have no shares, it is 1 - the mentions' micro-F1.
+    """
     data = read_training_data(options)
     if not data.targets:
         raise InputError(_TOO_FEW)
@@ -30,7 +34,9 @@ def validation_error(options: TrainOptions) -> float:
     model.fit(corpus.take(~is_held), targets.take(~is_held))
     truth = targets.without(model.pipeline_.no_topic).take(is_held)
     predict = beside_baselines(options.model, model.annotate, [])
-    scores = assess(predict, held, truth, model.has_seen(held), size=0, seed=options.seed).scores
+    whole, seen = Truth.of(data.targets), model.has_seen(held)
+    scores = assess(predict, held, truth, seen, whole, size=0, seed=options.seed).scores
     if not scores:
         raise InputError(_TOO_FEW)
-    return float(scores["real"]["share_error"].iloc[0])
+    own = scores["real"].iloc[0]
+    return float(1 - own["mention_micro_f1"] if whole.is_codes else own["share_error"])

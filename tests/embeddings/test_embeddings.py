@@ -12,10 +12,8 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import softnn
-from softnn.data.labels import as_targets
 from softnn.embeddings import build, graph, pretrained
 from softnn.embeddings.options import FileOptions, RelationOptions, WordNetOptions, find_wordnet
-from softnn.evaluation.assess import topics_f1
 
 CPU = torch.device("cpu")
 ANIMALS = ["otters", "badgers", "weasels", "ferrets", "stoats"]
@@ -204,4 +202,5 @@ def test_labels_that_are_true_of_the_same_words_are_all_named(planted, rng):
         f1_score(*map(binary.transform, (labels[300:], wrong)), average=a)
         for a in ("micro", "macro")
     ]
-    assert list(topics_f1(as_targets(labels[300:]), wrong).values()) == pytest.approx(expected)
+    found = softnn.score(labels[300:], wrong)
+    assert [found["mention_micro_f1"], found["mention_macro_f1"]] == pytest.approx(expected)
