@@ -1,4 +1,4 @@
-"""Score a checkpoint, or files of predictions, against labels or true shares.
+"""Score a checkpoint, or files of predictions, against labels, highlights or true shares.
 
 Examples:
   softnn evaluate checkpoint=outputs/feedback data.path=test.csv out=outputs/check
@@ -8,6 +8,7 @@ Options:
   data.path              The truth: a table with a label column, or with share_<label> columns
   data.text, data.label  Column names. Default: those of the checkpoint, or text and label
   data.label_separator   What stands between several labels in one cell
+  data.unmarked          Sentences that no highlight touches: no_topic or unknown
   data.split             A column of train and test; only the test rows are scored
   checkpoint             The folder that train wrote. Texts that it trained on are left out
   predictions            Tables with share_<label> columns, or with a column `predicted`

@@ -2,6 +2,7 @@
 
 Examples:
   softnn train
+  softnn train data.label=highlights
   softnn train data.path=feedback.xlsx data.text=Comment data.label=Topic out=outputs/feedback
   softnn train data.path=feedback.xlsx data.text=Comment data.label=Topic report.by=Date
   softnn train data.path=comments.csv model=clusters
@@ -14,6 +15,7 @@ Options:
                          of tables, or a subfolder of texts for each label. Default: the example
   data.text, data.label  Column names. Default: text, label
   data.label_separator   What stands between several labels in one cell
+  data.unmarked          Sentences that no highlight touches: no_topic (default) or unknown
   data.id                A column of ids; of the rows with one id, only the last is kept
   data.split             A column of train and test. Default: score on a fifth, then fit on all
   data.no_topic          Your own labels for non-answers
@@ -33,7 +35,7 @@ Options:
   seed, device           Default: 0, auto
   out, overwrite         The folder to write. Default: outputs/<date>_<time>, false
   -m                     Run every combination of comma-separated values
-  hydra/sweeper=optuna   With -m: search trainer.* for the lowest held-out share error
+  hydra/sweeper=optuna   With -m: search trainer.* for the lowest held-out error
   --cfg job              Show every option with its value, and run nothing
   --config-dir           A folder with configs, models or evidence of your own
 

@@ -278,7 +278,7 @@ def _score(
     on_topic = predicted.on_topic if predicted.on_topic is not None else np.ones(len(truth))
     if truth.on_topic is not None and "on_topic" in table:
         on_topic = np.where(stripped(table["on_topic"]) == "", 1, as_numbers(table["on_topic"]))
-    on_topic = np.nan_to_num(on_topic, nan=1).clip(0, 1)
+    on_topic = np.nan_to_num(on_topic, nan=1)
 
     align = _alignment(truth, predicted, is_named and _has_names(given), match, whose)
     parts, found = [], []

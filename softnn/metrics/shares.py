@@ -23,6 +23,7 @@ def jensen_shannon(true: Array, predicted: Array) -> Array:
 
 def with_no_topic(shares: Array, on_topic: Array) -> Array:
     """As fractions of all the words, with a last column for those that have no topic."""
+    on_topic = on_topic.clip(0, 1)  # a sum of shares may be a hair over 1
     return np.column_stack([shares * on_topic[:, None], 1 - on_topic])
 
 

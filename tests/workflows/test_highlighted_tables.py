@@ -116,6 +116,7 @@ def test_evaluate_and_score_agree_on_highlights(command):
     assert own["linear"]["n"] == files["shares"]["n"] == 51
     assert own["linear"]["share_error"] == pytest.approx(expected["share_error"])
     for scores in (own, files):
+        assert all(0 < row["jensen_shannon"] < 1 for row in scores.values())
         assert scores["commonest answer"]["share_error"] > 1.5 * expected["share_error"]
 
 
