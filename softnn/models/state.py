@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, is_dataclass
 from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 from scipy import sparse
@@ -46,7 +46,7 @@ class State:
 def state_of(part: Any) -> State:
     """Of its annotated fields: JSON values, arrays, CSR arrays, records, and lists of records."""
     state = State()
-    for name in get_type_hints(type(part)):
+    for name in _hints(type(part)):
         value = getattr(part, name)
         if isinstance(value, np.ndarray):
             state.arrays[name] = value
@@ -68,7 +68,7 @@ def state_of(part: Any) -> State:
 def fields_from(state: State, kind: type) -> dict[str, Any]:
     """Undoes `state_of`. The annotations choose the classes, so a checkpoint names none."""
     found: dict[str, Any] = {}
-    for name, hint in get_type_hints(kind).items():
+    for name, hint in _hints(kind).items():
         hint = get_args(hint)[0] if isinstance(hint, UnionType) else hint
         if name in state.arrays:
             found[name] = state.arrays[name]
@@ -90,6 +90,12 @@ def fields_from(state: State, kind: type) -> dict[str, Any]:
 
 def restored(state: State, record: Any) -> Any:
     return record(**fields_from(state, record))
+
+
+def _hints(kind: type) -> dict[str, Any]:
+    """A class's own constants are no part of its state."""
+    hints = get_type_hints(kind)
+    return {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
 
 
 def _is_record(kind: Any) -> bool:
