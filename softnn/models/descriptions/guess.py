@@ -1,4 +1,4 @@
-"""Labels for unlabelled texts: cosine matching, refined by the texts' own structure."""
+"""Labels for texts of one topic: cosine matching, refined by the texts' own structure."""
 
 from typing import NamedTuple
 
@@ -9,15 +9,10 @@ from scipy.special import softmax
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.linalg import softmax_regression, unit_length
 from softnn.embeddings.documents import document_vectors, neighbour_graph, sentence_pool, smoothed
+from softnn.models.descriptions.settings import GuessSettings
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
 from softnn.text.tfidf import document_counts, inverse_frequency, tfidf
-
-_NEIGHBOURS, _FROM_NEIGHBOURS = 12, 0.65
-_ROUNDS = 4
-_TEMPER = 0.45  # the guesses are surer than they should be
-_LEAST_PER_CLASS = 8  # texts; fewer show no structure to learn from
-_TRUST_IN_LABELS = 6.0
 
 
 class Described(NamedTuple):
@@ -28,7 +23,9 @@ class Described(NamedTuple):
     classes: Array
 
 
-def match(corpus: Corpus, vectors: Array, openings: Array, described: Described) -> Array:
+def match(
+    corpus: Corpus, vectors: Array, openings: Array, described: Described, settings: GuessSettings
+) -> Array:
     """(n_docs, n_classes) scores: by the whole text, its opening, its best sentences, its words."""
     own = described.corpus
     members = normalise_rows(np.eye(described.classes.max() + 1, dtype="f4")[described.classes].T)
@@ -36,7 +33,7 @@ def match(corpus: Corpus, vectors: Array, openings: Array, described: Described)
         members @ document_vectors(described.vectors, own.word_counts, own.sentence_offsets)
     )
     wholes = document_vectors(vectors, corpus.word_counts, corpus.sentence_offsets)
-    by_sentence = np.exp(12 * (vectors.astype(np.float32) @ labels.T))
+    by_sentence = np.exp(settings.sentence_sharpness * (vectors.astype(np.float32) @ labels.T))
     pool = sentence_pool(corpus.word_counts, corpus.sentence_offsets)
 
     content, own_content = ContentWords.of(corpus), ContentWords.of(own)
@@ -46,70 +43,88 @@ def match(corpus: Corpus, vectors: Array, openings: Array, described: Described)
     idf = inverse_frequency(document_counts(counts), len(corpus))
     by_words = tfidf(counts, idf) @ tfidf(named, idf / np.sqrt(document_counts(named) + 1e-3)).T
     return (
-        0.3 * _standard(wholes @ unit_length(labels - labels.mean(axis=0)).T)
-        + 0.7 * _standard(openings @ labels.T)
-        + 0.7 * _standard(np.log(pool @ by_sentence))
-        + 0.5 * _standard(np.sqrt(by_words.toarray()))
+        settings.by_whole
+        * _standard(wholes @ unit_length(labels - labels.mean(axis=0)).T, settings)
+        + settings.by_opening * _standard(openings @ labels.T, settings)
+        + settings.by_sentences * _standard(np.log(pool @ by_sentence), settings)
+        + settings.by_words * _standard(np.sqrt(by_words.toarray()), settings)
     )
 
 
-def _standard(scores: Array) -> Array:
+def _standard(scores: Array, settings: GuessSettings) -> Array:
     scores = scores - scores.mean(axis=1, keepdims=True)
-    return scores / max(scores.std(), 0.02)
+    return scores / max(scores.std(), settings.least_spread)
 
 
 class Guess(NamedTuple):
     scores: Array  # (n_docs, n_classes)
     points: Array
+    settings: GuessSettings
 
     def probabilities(self, known: Array) -> Array:
         """`known` has each text's true shares, or zeros."""
         if not known.any():
             return softmax(self.scores, axis=1)
-        return softmax(_corrected(_TEMPER * self.scores, self.points, known) / 0.7, axis=1)
+        scores = _corrected(self.settings.temper * self.scores, self.points, known, self.settings)
+        return softmax(scores / self.settings.corrected_temperature, axis=1)
+
+    def surer(self, known: Array) -> Array:
+        """One label for the surer texts of each class, and none for the rest."""
+        probabilities, settings = self.probabilities(known), self.settings
+        tops, sureness = probabilities.argmax(axis=1), probabilities.max(axis=1)
+        shares = np.zeros(probabilities.shape)
+        for top in np.unique(tops):
+            least = np.quantile(sureness[tops == top], 1 - settings.surer_part)
+            shares[(tops == top) & (sureness >= min(least, settings.sure_enough)), top] = 1
+        return shares
 
 
-def guess_labels(points: Array, matched: Array) -> Guess:
+def guess_labels(points: Array, matched: Array, settings: GuessSettings) -> Guess:
     """Each round takes the surest texts as a class's examples, and asks their neighbours."""
-    scores = 1.5 * _standard(matched)
-    if len(points) >= _LEAST_PER_CLASS * matched.shape[1]:
-        graph = neighbour_graph(points, min(_NEIGHBOURS, len(points) // matched.shape[1] // 3))
-        matched = _spread(graph, _standard(matched))
+    scores = settings.first_sharpness * _standard(matched, settings)
+    if len(points) >= settings.least_per_class * matched.shape[1]:
+        most = len(points) // matched.shape[1] // settings.class_per_neighbour
+        graph = neighbour_graph(points, min(settings.neighbours, most))
+        matched = _spread(graph, _standard(matched, settings), settings)
         scatter = points.T @ points
         whitening = np.linalg.inv(
             scatter + (np.trace(scatter) / len(scatter) + 1e-6) * np.eye(len(scatter))
         )
-        scores = 1.5 * matched
-        for _ in range(_ROUNDS):
+        scores = settings.first_sharpness * matched
+        for _ in range(settings.rounds):
             probabilities = softmax(scores, axis=1)
             prior = probabilities.mean(axis=0) + 1e-4
-            probabilities = normalise_rows(probabilities / prior**0.2)
-            probabilities *= probabilities.max(axis=1, keepdims=True) ** 3
+            probabilities = normalise_rows(probabilities / prior**settings.balance)
+            probabilities *= probabilities.max(axis=1, keepdims=True) ** settings.sureness_power
             means = normalise_rows(probabilities.T).astype(np.float32) @ points
             axes = means @ whitening
             axes /= np.sqrt((axes * means).sum(axis=1, keepdims=True) + 1e-12)
             found = points @ axes.T.astype(np.float32)
             found -= found.mean(axis=1, keepdims=True)
-            found = _spread(graph, found / (found.std() + 1e-12))
+            found = _spread(graph, found / (found.std() + 1e-12), settings)
             # Without the prior, a small class would take a cluster from a large one.
-            scores = 1.6 * matched + 2 * found + 0.8 * np.log(prior)
+            scores = (
+                settings.match_weight * matched
+                + settings.cluster_weight * found
+                + settings.prior_weight * np.log(prior)
+            )
         points = smoothed(points, graph)
-    return Guess(scores, points)
+    return Guess(scores, points, settings)
 
 
-def _spread(graph: sparse.csr_array, own: Array) -> Array:
+def _spread(graph: sparse.csr_array, own: Array, settings: GuessSettings) -> Array:
     scores = own
-    for _ in range(3):
-        scores = (1 - _FROM_NEIGHBOURS) * own + _FROM_NEIGHBOURS * (graph @ scores)
+    for _ in range(settings.hops):
+        scores = (1 - settings.from_neighbours) * own + settings.from_neighbours * (graph @ scores)
     return scores
 
 
-def _corrected(scores: Array, points: Array, known: Array) -> Array:
+def _corrected(scores: Array, points: Array, known: Array, settings: GuessSettings) -> Array:
     """Logistic regression on the labelled texts, starting from `scores`.
 
     It learns only where the guesses are wrong, so labels on doubtful texts do not bias it.
     """
-    design = np.hstack([points, np.full((len(points), 1), 0.3)])
+    design = np.hstack([points, np.full((len(points), 1), settings.intercept)])
     rows = known.any(axis=1)
     inputs, start, truth = design[rows], scores[rows], known[rows]
 
@@ -119,7 +134,7 @@ def _corrected(scores: Array, points: Array, known: Array) -> Array:
         lambda residuals: inputs.T @ residuals,
         truth,
         np.zeros(np.prod(shape)),
-        1 / (2 * _TRUST_IN_LABELS),
-        steps=60,
+        1 / (2 * settings.trust_in_labels),
+        steps=settings.steps,
     )
     return scores + design @ found.reshape(shape)
