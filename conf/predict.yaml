@@ -6,6 +6,7 @@ data:
   id: null
 unit: document
 subtopics: false
+mentions: false
 report:
   path: null  # no report
   by: null  # a column of dates or groups

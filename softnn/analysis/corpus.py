@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,13 @@ from softnn.analysis.emerging import EmergingPhrases, Theme
 from softnn.analysis.new_themes import NewThemes, has_risen_words, new_themes, trained_on
 from softnn.analysis.totals import Tally
 from softnn.analysis.trends import Change, Comparison, comparisons, find_changes
-from softnn.core.arrays import Array, normalise_rows
+from softnn.core.arrays import Array
 from softnn.core.progress import announce
 from softnn.data.labels import Targets
 from softnn.data.periods import Periods
 from softnn.data.sampling import sample_rows
-from softnn.metrics.shares import nearest_truth
 from softnn.pipeline.answers import Predictions, answer_shares
+from softnn.pipeline.coded import known_shares
 from softnn.pipeline.pipeline import Pipeline
 from softnn.text.copies import copy_groups, copy_weights
 from softnn.text.corpus import Corpus
@@ -54,7 +54,9 @@ class CorpusAnalysis:
 
     @cached_property
     def totals(self) -> pd.DataFrame:
-        return self.tally.totals(self.pipeline.classes, self.pipeline.quantifier)
+        return self.tally.totals(
+            self.pipeline.classes, self.pipeline.quantifier, self.pipeline.mentions
+        )
 
     def letters(self) -> list[Array]:
         """The texts of each large group of near-copies, the largest first."""
@@ -62,16 +64,6 @@ class CorpusAnalysis:
         sizes = np.bincount(groups, self.counted)
         large = np.argsort(-sizes, kind="stable")[: min(5, (sizes >= _LARGE_GROUP).sum())]
         return [np.flatnonzero((groups == group) & self.counted) for group in large]
-
-
-def known_shares(targets: Targets | None, classes: list[Any], answers: pd.DataFrame) -> Array:
-    """The shares of the labelled texts. A list of labels takes the model's proportions."""
-    shares = answer_shares(answers)
-    if targets is None:
-        return np.zeros(shares.shape)
-    true = normalise_rows(targets.over(classes).shares[:, : len(classes)])
-    has_text = (answers["status"] != "no_text").to_numpy()
-    return nearest_truth(true, targets.is_list, shares) * has_text[:, None]
 
 
 def _trained(pipeline: Pipeline, corpus: Corpus) -> Array:
@@ -90,7 +82,9 @@ def adjusted_tally(
 ) -> Tally:
     """With the texts that the correction does not fit set apart, as they are in this sample."""
     is_new = new_themes(pipeline, predictions, answers).docs
-    return tally.without(answers, is_new, trained=_trained(pipeline, predictions.corpus))
+    return tally.without(
+        answers, predictions.mentions, is_new, None, _trained(pipeline, predictions.corpus)
+    )
 
 
 def analyse(
@@ -107,12 +101,18 @@ def analyse(
     """
     announce("Making the report")
     known, rows = known_shares(targets, pipeline.classes, answers), sample_rows(len(answers))
-    tally = tally or Tally.of(answers, known)
+    if targets:  # a text that was read and given no topic mentions none
+        predictions = predictions._replace(
+            mentions=predictions.mentions * ~targets.is_read[:, None]
+        )
+    tally = tally or Tally.of(answers, known, mentions=predictions.mentions)
     predictions, answers, known = predictions.take(rows), answers.iloc[rows], known[rows]
     corpus, targets = predictions.corpus, targets.take(rows) if targets else None
     periods = periods._replace(of_rows=periods.of_rows[rows]) if periods else None
     new = new_themes(pipeline, predictions, answers, known, periods)
-    tally = tally.without(answers, new.docs, known, _trained(pipeline, corpus))
+    tally = tally.without(
+        answers, predictions.mentions, new.docs, known, _trained(pipeline, corpus)
+    )
     counted = known.any(axis=1) | ((answers["confidence"] > 0).to_numpy() & ~new.docs)
     guessed = answer_shares(answers) * counted[:, None]
     shares = np.where(known.any(axis=1, keepdims=True), known, guessed)

@@ -152,9 +152,13 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         """The largest topic of each text: always one of `classes_`."""
         return self.classes_[self.predict_proba(texts).argmax(axis=1)]
 
-    def annotate(self, texts: Texts, *, subtopics: bool = False) -> pd.DataFrame:
+    def annotate(
+        self, texts: Texts, *, subtopics: bool = False, mentions: bool = False
+    ) -> pd.DataFrame:
         """A row for each text: `predicted`, `status`, `confidence`, `topics`, `share_<label>`.
 
+        Then `on_topic`: the fraction of the words that are about any topic.
+        With `mentions`, a column `has_<label>` is 1 where the label is among the `topics`.
         With `subtopics`, a last column names the sub-topic inside the predicted topic.
         A Series keeps its index, so that the result joins its table.
         """
@@ -164,7 +168,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
                 "This model has no sub-topics. Train with topics=lda, or call fit_subtopics first."
             )
         predictions = self.read(texts)
-        table = pipeline.answers(predictions)
+        table = pipeline.answers(predictions, mentions)
         if subtopics and pipeline.subtopics:
             wanted = table["status"] == "ok"
             table["subtopic"] = pipeline.subtopics.assign(
@@ -173,11 +177,14 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 
     def sentences(self, texts: Texts) -> pd.DataFrame:
-        """A row for each sentence: `row` (of its text), `start`, `end`, `text`, `share_<label>`."""
+        """A row for each sentence: `row` (of its text), `start`, `end`, `text`, `share_<label>`.
+
+        Then `on_topic`, and `topics`, which may have several or none.
+        """
         return sentence_table(self.read(texts), self.pipeline_.classes, self.pipeline_.prior)
 
     def explain(self, text: str) -> pd.DataFrame:
-        """A row for each sentence: `start`, `end`, `text`, `share_<label>`.
+        """A row for each sentence: the columns of `sentences`, but for `row`.
 
         A notebook shows it as the text, with each sentence in the colour of its topic.
         """
@@ -189,7 +196,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         A mean of predictions leans toward the training mix, and this corrects it. `answered` is
         the plain mean over the texts whose status is `ok`. Texts on a theme that the model never
         learned are left out, and `attrs["on_new_theme"]` counts them. Training texts count by
-        their labels.
+        their labels. `mentioned`, from `mentioned_low` to `mentioned_high`, is the fraction of the
+        texts that touch the topic at all.
         """
         from softnn.analysis.corpus import adjusted_tally
 
@@ -197,8 +205,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         answers = pipeline.answers(predictions)
         rows = sample_rows(len(answers), MOST_FOR_TOTALS)
         sample = predictions.take(rows), answers.iloc[rows]
-        tally = adjusted_tally(Tally.of(answers), pipeline, *sample)
-        return tally.totals(pipeline.classes, pipeline.quantifier)
+        tally = adjusted_tally(Tally.of(answers, mentions=predictions.mentions), pipeline, *sample)
+        return tally.totals(pipeline.classes, pipeline.quantifier, pipeline.mentions)
 
     def review(self, texts: Texts, labels: Any = None, size: int = 100) -> pd.DataFrame:
         """The texts most worth labelling: `row`, `suggestion` and `confidence`.

@@ -9,4 +9,4 @@ class Explanation(pd.DataFrame):
     def _repr_html_(self) -> str | None:
         from softnn.report.documents import explanation_html
 
-        return explanation_html(self) if "text" in self else super()._repr_html_()
+        return explanation_html(self) if {"text", "topics"} <= {*self} else super()._repr_html_()

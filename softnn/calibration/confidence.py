@@ -1,7 +1,6 @@
 """The chance that a text's largest topic is really one of its topics."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.special import expit
 
 from softnn.calibration.features import SUPPORT, WordRates, features_of
 from softnn.calibration.held_out import CalibrationSet
+from softnn.calibration.mentions import class_offsets
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.linalg import logistic_regression
 from softnn.models.state import State
@@ -16,16 +16,17 @@ from softnn.text.corpus import Corpus
 
 _RIDGE, _CURVE_RIDGE, _CLASS_RIDGE = 20.0, 100.0, 2.5  # on features, their products, classes
 _INTERCEPT_RIDGE = 0.2
-_CHECK_FOLDS = 4
+_CHECK_FOLDS, _CHECK_STEPS = 4, 3
+_LEAST_SPREAD = 1e-3
 _EVEN_TEXTS = 3  # for each class
 
 
 @dataclass(frozen=True, eq=False)
 class Confidence:
-    """Logistic regression on clues, fitted to held-out documents and to mixtures of them."""
+    """Logistic regression on features, fitted to held-out documents and to mixtures of them."""
 
     word_rates: WordRates
-    ranges: Array | None = None  # (4, n_clues) least, greatest, mean and spread
+    ranges: Array | None = None  # (4, n_features) least, greatest, mean and spread
     weights: Array | None = None
     class_weights: Array | None = None  # some topics are named rightly more often than others
 
@@ -35,10 +36,10 @@ class Confidence:
 
     @classmethod
     def fit(cls, word_rates: WordRates, held_out: CalibrationSet) -> tuple[Self, Array]:
-        """Also returns the confidence of each outcome, judged without it."""
+        """Also returns the confidence of each prediction, judged without it."""
         features, right, weights = held_out.features, held_out.right, _weights(held_out)
         ranges = np.array(
-            [features.min(0), features.max(0), features.mean(0), features.std(0) + 1e-3]
+            [features.min(0), features.max(0), features.mean(0), features.std(0) + _LEAST_SPREAD]
         )
         # A mixture has more topics to hit, so it gets an intercept of its own.
         design = np.column_stack([_design(features, ranges), ~held_out.is_real])
@@ -47,20 +48,13 @@ class Confidence:
 
         def learn(weights: Array, *start: Any) -> tuple[Array, Array]:
             found = logistic_regression(design, right, weights, ridge, *start)
-            odds, by_class = design @ found, np.zeros(held_out.shares.shape[1])
-            total = partial(np.bincount, tops, minlength=len(by_class))
-            for _ in range(4):
-                probabilities = expit(odds + by_class[tops])
-                gradient = total(weights * (right - probabilities)) - _CLASS_RIDGE * by_class
-                by_class += (
-                    gradient / (total(weights * probabilities * (1 - probabilities)) + _CLASS_RIDGE)
-                ).clip(-1, 1)
-            return found, by_class
+            k = held_out.shares.shape[1]
+            return found, class_offsets(design @ found, right, weights, tops, k, _CLASS_RIDGE)
 
         found, by_class = learn(weights)
         odds, folds = np.zeros(len(right)), held_out.groups % _CHECK_FOLDS
         for fold in range(_CHECK_FOLDS):
-            others, others_by_class = learn(weights * (folds != fold), found, 3)
+            others, others_by_class = learn(weights * (folds != fold), found, _CHECK_STEPS)
             odds = np.where(folds == fold, design @ others + others_by_class[tops], odds)
         return cls(word_rates, ranges, found[:-1], by_class), expit(odds)
 

@@ -11,8 +11,12 @@ from softnn.text.corpus import Corpus
 from softnn.text.private import BLANK, without_private
 from softnn.text.tfidf import document_counts
 
-SUPPORT = 1  # the clue that says how sure the top topic's own sentences are
+SUPPORT = 1  # the feature that says how sure the top topic's own sentences are
 _RARE = 0.003  # of the documents; rarer words all weigh the same
+_RATE_FLOOR, _COMMON_SURPRISE = 0.01, 1  # a word with less surprisal than that has no rarity
+_SUPPORTS = 0.5  # the share from which a sentence is the top topic's
+_LEAST_PROBABILITY = 1e-4  # float32 shares are noise past this
+_COHESION_PRIOR = 10  # of rarity, so that a short text shows little
 
 
 class WordRates(NamedTuple):
@@ -33,11 +37,11 @@ class WordRates(NamedTuple):
         places = np.searchsorted(self.words, corpus.word_hashes)
         found = np.append(self.words, np.uint64(0))[places] == corpus.word_hashes
         rates = np.where(found, np.append(self.rates, 0)[places], _RARE / 2)
-        return np.maximum(-np.log(rates + 0.01) - 1, 0) ** 2
+        return np.maximum(-np.log(rates + _RATE_FLOOR) - _COMMON_SURPRISE, 0) ** 2
 
 
 def features_of(corpus: Corpus, sentence_shares: Array, rarity: Array) -> Array:
-    """(n_docs, n_clues). `rarity` has a weight for each word of the corpus's vocabulary."""
+    """(n_docs, n_features). `rarity` has a weight for each word of the corpus's vocabulary."""
     shares, docs, words = (
         corpus.document_shares(sentence_shares),
         corpus.sentence_docs,
@@ -64,14 +68,18 @@ def features_of(corpus: Corpus, sentence_shares: Array, rarity: Array) -> Array:
             _odds(mean(sentence_shares.max(axis=1), words)),
             *(np.log1p(total(amount)) for amount in amounts),
             _cohesion(
-                corpus.tokens, corpus.token_offsets, corpus.sentence_offsets, support > 0.5, rarity
+                corpus.tokens,
+                corpus.token_offsets,
+                corpus.sentence_offsets,
+                support > _SUPPORTS,
+                rarity,
             ),
         ]
     )
 
 
 def _odds(probabilities: Array) -> Array:
-    return logit(np.clip(probabilities, 1e-4, 1 - 1e-4))  # float32 shares are noise past this
+    return logit(np.clip(probabilities, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY))
 
 
 @kernel
@@ -99,6 +107,6 @@ def _cohesion(
                     if here < first:
                         top, rest = top + weight * side, rest + weight * (1 - side)
                         shared += weight * (there >= first)
-        found[doc, 0] = np.sqrt(repeated / (every + 10))
-        found[doc, 1] = np.sqrt(shared / (np.sqrt(top * rest) + 10))
+        found[doc, 0] = np.sqrt(repeated / (every + _COHESION_PRIOR))
+        found[doc, 1] = np.sqrt(shared / (np.sqrt(top * rest) + _COHESION_PRIOR))
     return found

@@ -39,6 +39,7 @@ class Quantifier:
     rates: Array  # (n_classes, n_bins * n_classes) how each true topic is answered
     sizes: Array  # (n_classes,) the texts behind each row
     settings: QuantifierSettings = QuantifierSettings()
+    corrects: bool = True  # on mixed documents, the plain mean proved nearer the truth
 
     @classmethod
     def fit(cls, held_out: CalibrationSet, confidence: Array) -> Self:
@@ -58,7 +59,11 @@ class Quantifier:
         usual = usual + wrong.sum(axis=0) + smoothing / k
         rates = counts + cls.settings.pull * usual / usual.sum(axis=(1, 2), keepdims=True)
         rates = rates.reshape(k, -1)
-        return cls(normalise_rows(rates).astype(np.float32), rates.sum(axis=1))
+        return cls(
+            normalise_rows(rates).astype(np.float32),
+            rates.sum(axis=1),
+            corrects=not held_out.is_mixed,
+        )
 
     @property
     def agreement(self) -> float:
@@ -75,7 +80,7 @@ class Quantifier:
         plain, likeliest = normalise_rows(counts.sum(axis=0)), self._likeliest(counts)
         variance = self._variance((plain + likeliest) / 2, counts.sum())
         doubt = variance.sum() / (variance.sum() + self.settings.large_correction**2)
-        prevalence = likeliest + doubt * (plain - likeliest)
+        prevalence = likeliest + doubt * (plain - likeliest) if self.corrects else plain
         return prevalence, variance + (prevalence - likeliest) ** 2
 
     def _likeliest(self, counts: Array) -> Array:

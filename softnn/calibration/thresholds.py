@@ -1,11 +1,10 @@
-"""When a model answers, when it says `Uncertain`, and which topics it names."""
+"""When a model answers, and when it says `Uncertain`."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
 
-from softnn.calibration.mentions import USUAL_THRESHOLD
 from softnn.core.arrays import Array
 from softnn.core.settings import Settings
 
@@ -16,6 +15,7 @@ LEAST_CONFIDENCE = 0.5
 class OffTopicSettings(Settings):
     least_texts: int = 50
     own_cost: float = 0.046  # of the corpus's own texts, at most, which are answered no more
+    own_cost_if_mixed: float = 0.015  # as such a text loses all its topics at once
     most_of_answered: float = 0.1  # the same, of those that would have been answered
     caution: float = 0.5  # standard errors: few texts place the cut less surely
     plainly_in_domain: float = 0.22  # of the score of the corpus's median text
@@ -38,7 +38,7 @@ class OffTopic:
     settings: OffTopicSettings = OffTopicSettings()
 
     @classmethod
-    def fit(cls, scores: Array, confidence: Array) -> "OffTopic | None":
+    def fit(cls, scores: Array, confidence: Array, is_mixed: bool) -> "OffTopic | None":
         """From held-out scores of the corpus's own texts. None where they are too few."""
         known = ~np.isnan(scores + confidence)
         scores, confidence = scores[known], confidence[known]
@@ -46,9 +46,10 @@ class OffTopic:
         if sure.sum() < settings.least_texts:
             return None
         spread, median = float(scores.std()) + 1e-6, float(np.median(scores))
-        part = min(settings.own_cost / sure.mean(), settings.most_of_answered)
+        cost = settings.own_cost_if_mixed if is_mixed else settings.own_cost
+        part = min(cost / sure.mean(), settings.most_of_answered)
         part -= settings.caution * np.sqrt(part / sure.sum())
-        least = np.quantile(settings.fits(scores[sure] / spread, confidence[sure]), part)
+        least = np.quantile(settings.fits(scores[sure] / spread, confidence[sure]), max(part, 0))
         return cls(spread, float(least) - 1e-6, min(median, settings.plainly_in_domain * median))
 
     def ceiling(self, scores: Array, confidence: Array) -> Array:
@@ -61,8 +62,6 @@ class OffTopic:
 
 @dataclass(frozen=True)
 class Thresholds:
-    mention: list[float] | float = USUAL_THRESHOLD  # the score from which each topic is named
-    label_weights: list[float] | None = None  # see `label_probabilities`
     confidence: float = LEAST_CONFIDENCE
     off_topic: OffTopic | None = None
 

@@ -11,32 +11,53 @@ from softnn.data.labels import share_columns, share_table
 from softnn.text.corpus import Corpus
 
 UNCERTAIN = "Uncertain"
+_DECIMALS = 5  # past these, a sum of float32 shares is noise
 _LEAST_BELONGING = 0.2  # of a sentence, for it to count toward a class's sub-topics
+_LEAST_ON_TOPIC = 0.5  # for a sentence to have a topic, beside the most on-topic one of its text
+_SECOND_TOPIC, _LEAST_SECOND = 0.4, 0.2  # of a sentence's largest share; and of the sentence
 
 
 class Predictions(NamedTuple):
     """What a model made of some texts."""
 
     corpus: Corpus
-    sentence_shares: Array  # what belongs to a label for non-answers is left out of each row
+    sentence_shares: Array  # a row sums to the sentence's `on_topic`
     no_topic: Array  # (n_docs,)
-    margins: Array | None = None  # these two as in `Output`
-    mentions: Array | None = None
+    mentions: Array  # (n_docs, n_classes) the probability that each topic is in the text
+    is_aside: Array  # (n_sentences,) see `Asides`
 
     def take(self, docs: Array) -> "Predictions":
         """`docs` are sorted places."""
         if len(docs) == len(self.corpus):
             return self
         sentences, _ = take_rows(self.corpus.sentence_offsets, docs)
-        by_doc = (None if part is None else part[docs] for part in (self.margins, self.mentions))
         return Predictions(
-            self.corpus.take(docs), self.sentence_shares[sentences], self.no_topic[docs], *by_doc
+            self.corpus.take(docs),
+            self.sentence_shares[sentences],
+            self.no_topic[docs],
+            self.mentions[docs],
+            self.is_aside[sentences],
         )
 
+    def on_topic(self) -> Array:
+        """Of each sentence."""
+        found = self.sentence_shares.sum(axis=1).astype(float).round(_DECIMALS).clip(max=1)
+        return found * ~self.no_topic[self.corpus.sentence_docs]
+
+    def has_topic(self) -> Array:
+        """A mask of the sentences. A model may be unsure of a whole text, so this is relative."""
+        on_topic, docs, most = (
+            self.on_topic(),
+            self.corpus.sentence_docs,
+            np.zeros(len(self.corpus)),
+        )
+        np.maximum.at(most, docs, on_topic)
+        return on_topic > _LEAST_ON_TOPIC * most[docs]
+
     def by_class(self) -> sparse.csc_array:
-        """How far each sentence belongs to each class. Non-answers belong to none."""
+        """How far each sentence belongs to each class. One with no topic belongs to none."""
         sentences, classes = np.nonzero(self.sentence_shares >= _LEAST_BELONGING)
-        kept = ~self.no_topic[self.corpus.sentence_docs[sentences]]
+        kept = self.has_topic()[sentences]
         places = sentences[kept], classes[kept]
         return sparse.csc_array((self.sentence_shares[places], places), self.sentence_shares.shape)
 
@@ -51,29 +72,47 @@ def answer_table(
     classes: list[Any],
     shares: Array,
     confidence: Array,
-    sure: Array,
-    mentioned: Array,
+    named: Array,
 ) -> pd.DataFrame:
-    no_text = ~predictions.corpus.has_text
+    """A text with no `named` topic gets no answer."""
+    corpus, sure = predictions.corpus, named.any(axis=1)
+    no_text = ~corpus.has_text
     names = np.array(classes, dtype=object)
     predicted = np.where(sure, names[shares.argmax(axis=1)], UNCERTAIN)
     predicted[no_text] = None
-
-    topics: list[list[Any]] = [[] for _ in range(len(shares))]
-    docs, places = np.nonzero(mentioned & sure[:, None])
-    largest_first = np.argsort(-shares[docs, places], kind="stable")
-    for doc, name in zip(docs[largest_first].tolist(), names[places[largest_first]], strict=True):
-        topics[doc].append(name)
 
     statuses = np.array(["uncertain", "ok", "no_topic", "no_text"], object)
     answers = {
         "predicted": pd.Series(predicted, dtype=object),
         "status": statuses[np.select([no_text, predictions.no_topic], [3, 2], sure)],
         "confidence": np.where(no_text, np.nan, confidence),
-        "topics": pd.Series(topics, dtype=object),
+        "topics": topic_lists(named, shares, classes),
     }
     shares = np.where(no_text[:, None], np.nan, shares)
-    return pd.concat([pd.DataFrame(answers), share_table(shares, classes)], axis=1)
+    table = pd.concat([pd.DataFrame(answers), share_table(shares, classes)], axis=1)
+    on_topic = predictions.on_topic()
+    parts = corpus.document_shares(np.stack([on_topic, 1 - on_topic], axis=1))
+    return table.assign(on_topic=np.where(no_text, np.nan, parts[:, 0]))
+
+
+def topic_lists(named: Array, shares: Array, classes: list[Any]) -> pd.Series:
+    """Each row's named topics, the largest first."""
+    topics: list[list[Any]] = [[] for _ in range(len(shares))]
+    rows, places = np.nonzero(named)
+    order = np.argsort(-shares[rows, places], kind="stable")
+    for row, place in zip(rows[order].tolist(), places[order].tolist(), strict=True):
+        topics[row].append(classes[place])
+    return pd.Series(topics, dtype=object)
+
+
+def with_mentions(table: pd.DataFrame, classes: list[Any]) -> pd.DataFrame:
+    """With a column `has_<label>` for each label: 1 where it is among the row's `topics`."""
+    places = {name: place for place, name in enumerate(classes)}
+    has = np.zeros((len(table), len(classes)), np.int64)
+    for row, topics in enumerate(table["topics"].tolist()):
+        has[row, [places[name] for name in topics if name in places]] = 1
+    columns = [f"has_{name}" for name in classes]
+    return pd.concat([table, pd.DataFrame(has, table.index, columns)], axis=1)
 
 
 def answer_shares(answers: pd.DataFrame) -> Array:
@@ -86,4 +125,9 @@ def sentence_table(predictions: Predictions, classes: list[Any], prior: Array) -
     table = pd.DataFrame({"row": predictions.corpus.sentence_docs, "start": starts, "end": ends})
     table["text"] = pd.Series(predictions.corpus.sentence_texts(), dtype=object)
     shares = or_prior(normalise_rows(predictions.sentence_shares), prior)
-    return pd.concat([table, share_table(shares, classes)], axis=1)
+    largest = shares.max(axis=1, keepdims=True)
+    named = shares >= np.clip(_SECOND_TOPIC * largest, _LEAST_SECOND, largest)
+    named &= predictions.has_topic()[:, None]
+    return pd.concat([table, share_table(shares, classes)], axis=1).assign(
+        on_topic=predictions.on_topic(), topics=topic_lists(named, shares, classes)
+    )

@@ -10,10 +10,10 @@ import pandas as pd
 from softnn.calibration.confidence import Confidence
 from softnn.calibration.features import WordRates
 from softnn.calibration.held_out import CalibrationSet
-from softnn.calibration.mentions import tune_mentions
+from softnn.calibration.mentions import Mentions
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.calibration.quantification import Quantifier
-from softnn.calibration.thresholds import OffTopic, Thresholds
+from softnn.calibration.thresholds import OffTopic
 from softnn.calibration.training_labels import TrainingLabels
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.errors import InputError
@@ -22,6 +22,7 @@ from softnn.data.labels import Targets, check_no_topic
 from softnn.metrics.coverage import threshold_for
 from softnn.models.protocol import HeldOut, Model
 from softnn.pipeline.pipeline import Pipeline
+from softnn.text.asides import Asides
 from softnn.text.copies import copy_groups, one_of_each
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import claimed_words, non_answers
@@ -54,13 +55,16 @@ def fit_pipeline(
         text for name, texts in (typed or {}).items() if name in pipeline.classes for text in texts
     ]
     pipeline.claimed = claimed_words(Corpus.from_texts(examples, corpus.language))
-    if targets:
-        is_claimed = targets.without([*no_topic]).labelled & non_answers(corpus)
+    topics = targets.without([*no_topic]) if targets else None
+    given = Corpus.from_texts([*examples, *pipeline.names.texts], corpus.language)
+    pipeline.asides = Asides.fit(sample, topics.take(rows) if topics else None, given, seen)
+    if topics:
+        is_claimed = topics.labelled & non_answers(corpus)
         pipeline.claimed += claimed_words(corpus.take(is_claimed))
 
     confidence = np.full(len(sample), np.nan)
     folds = _on_topics(pipeline.is_topic, folds)
-    if held_out := CalibrationSet.of(folds, corpus, rates, pipeline.names):
+    if held_out := CalibrationSet.of(folds, corpus, rates, pipeline.names, pipeline.find_asides):
         fingerprints = seen.fingerprints(corpus)
         judged = _calibrate(pipeline, held_out, fingerprints, precision)
         confidence = np.append(judged, np.nan)[first_with(held_out.docs, rows)]
@@ -73,7 +77,8 @@ def fit_pipeline(
             "uncertain.precision needs labelled rows to check against: 20 at least, and better "
             "200. Label some, or leave the option out."
         )
-    _fit_domain(pipeline, sample, targets.take(rows) if targets else None, confidence)
+    is_mixed = bool(held_out and held_out.is_mixed)
+    _fit_domain(pipeline, sample, targets.take(rows) if targets else None, confidence, is_mixed)
     return pipeline
 
 
@@ -97,10 +102,7 @@ def _calibrate(
 ) -> Array:
     """Returns the confidence of each held-out prediction."""
     pipeline.confidence, confidence = Confidence.fit(pipeline.confidence.word_rates, held_out)
-    mention, weights = tune_mentions(held_out)
-    pipeline.thresholds = Thresholds(
-        mention.tolist(), None if weights is None else weights.tolist()
-    )
+    pipeline.mentions = Mentions.fit(held_out)
     real = held_out.is_real
     columns = {
         "fingerprint": np.append(fingerprints, np.uint64(0))[held_out.docs],
@@ -118,7 +120,7 @@ def _calibrate(
 
 
 def _fit_domain(
-    pipeline: Pipeline, corpus: Corpus, targets: Targets | None, confidence: Array
+    pipeline: Pipeline, corpus: Corpus, targets: Targets | None, confidence: Array, is_mixed: bool
 ) -> None:
     """Learn the corpus's prior and words, from its labels, or else from the model's answers."""
     k = len(pipeline.classes)
@@ -127,7 +129,7 @@ def _fit_domain(
         predictions = pipeline.read(corpus)
         guessed = corpus.document_shares(predictions.sentence_shares)
         guessed[predictions.no_topic] = 0
-        own = pipeline.confidence(corpus, predictions.sentence_shares)
+        own = pipeline.own_confidence(predictions)
         is_learned = shares.any(axis=1) & bool(pipeline.quantifier)
         confidence = np.where(
             np.isnan(confidence) & guessed.any(axis=1) & ~is_learned, own, confidence
@@ -137,5 +139,5 @@ def _fit_domain(
     if shares[corpus.has_text].any():
         pipeline.domain, scores = DomainModel.fit(corpus, shares)
         once = one_of_each(copy_groups(corpus))
-        off_topic = OffTopic.fit(scores[once], confidence[once])
+        off_topic = OffTopic.fit(scores[once], confidence[once], is_mixed)
         pipeline.thresholds = replace(pipeline.thresholds, off_topic=off_topic)

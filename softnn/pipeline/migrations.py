@@ -71,7 +71,7 @@ def upgrade(version: int, parts: dict[str, State]) -> None:
         parameters["descriptions"] = NOT_SAVED
         (parameters["model_options"] or {}).pop("descriptions", None)
     if version < 3 and name in ("cnn", "linear", "descriptions"):
-        _into_modules(parts["model"], bool(parts["thresholds"].values.get("label_weights")))
+        _into_modules(parts["model"], bool(parts["earlier_mentions"].values["weights"]))
 
 
 def _into_records(parts: dict[str, State], name: str) -> None:
@@ -81,7 +81,9 @@ def _into_records(parts: dict[str, State], name: str) -> None:
         parts[key].values["settings"] = _SETTINGS[key]
     if name in _MODEL_SETTINGS:
         model.values["settings"] = _MODEL_SETTINGS[name]
-    thresholds["mention"] = thresholds.pop("presence")
+    parts["earlier_mentions"] = State(
+        {"least": thresholds.pop("presence"), "weights": thresholds.pop("label_weights", None)}
+    )
     if off_topic := thresholds.get("off_topic"):
         names = ("spread", "least_fit", "in_domain", "settings")
         thresholds["off_topic"] = dict(zip(names, [*off_topic, _OFF_TOPIC], strict=True))

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from softnn.calibration.confidence import Confidence
-from softnn.calibration.held_out import label_evidence
-from softnn.calibration.mentions import label_probabilities, mentioned_topics
+from softnn.calibration.earlier_mentions import EarlierMentions
+from softnn.calibration.mentions import USUAL_THRESHOLD, Mentions, rough_mentions
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.calibration.quantification import Quantifier
 from softnn.calibration.thresholds import LEAST_CONFIDENCE, Thresholds
@@ -19,11 +19,15 @@ from softnn.core.errors import InputError
 from softnn.data.dataset import Columns
 from softnn.data.labels import label_key
 from softnn.models.protocol import HasOutput, Model, Output
-from softnn.pipeline.answers import Predictions, answer_table, or_prior
+from softnn.pipeline.answers import Predictions, answer_table, or_prior, with_mentions
+from softnn.text.asides import Asides, without
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 from softnn.text.seen import SeenTexts
 from softnn.topics.subtopics import SubTopics
+
+# A text has no topic where its `on_topic` is under the first, and no mention is as probable.
+_NEXT_TO_NOTHING, _PROBABLE = 0.15, 0.5
 
 
 @dataclass
@@ -37,6 +41,9 @@ class Pipeline:
     no_topic: list[Any] = field(default_factory=list)  # the model's classes that are no topics
     claimed: list[str] = field(default_factory=list)  # see `claimed_words`
     thresholds: Thresholds = field(default_factory=Thresholds)
+    mentions: Mentions | None = None
+    earlier_mentions: EarlierMentions | None = None
+    asides: Asides | None = None  # formats 1 and 2 have none
     domain: DomainModel | None = None
     quantifier: Quantifier | None = None
     labels: TrainingLabels | None = None
@@ -60,7 +67,7 @@ class Pipeline:
 
     def read(self, corpus: Corpus) -> Predictions:
         model = self.model
-        shares, *by_doc = (
+        shares, margins, named = (
             model.output(corpus)
             if isinstance(model, HasOutput)
             else Output(np.asarray(model.sentence_shares(corpus)))
@@ -71,16 +78,52 @@ class Pipeline:
                 f"model={self.name} gave shares of the shape {shares.shape}. sentence_shares must "
                 "give a row for each sentence and a column for each class."
             )
-        if self.is_topic.all():
-            return Predictions(corpus, shares, no_topic, *by_doc)
-        no_topic |= corpus.document_shares(shares)[:, ~self.is_topic].sum(axis=1) > 0.5
-        by_doc = [None if part is None else part[:, self.is_topic] for part in by_doc]
-        return Predictions(corpus, shares[:, self.is_topic], no_topic, *by_doc)
+        is_known = shares.any(axis=1)
+        if not self.is_topic.all():
+            no_topic |= corpus.document_shares(shares)[:, ~self.is_topic].sum(axis=1) > 0.5
+            shares = shares[:, self.is_topic]
+            margins, named = (a if a is None else a[:, self.is_topic] for a in (margins, named))
+        is_aside = self.find_asides(corpus)
+        shares = shares * ~is_aside[:, None] if is_aside.any() else shares
+        mentions = self._mentions(without(corpus, is_aside), shares[~is_aside], margins, named)
+        if self.asides:
+            on_topic = corpus.by_document(shares.sum(axis=1), corpus.word_counts)
+            understood = corpus.by_document(is_known | is_aside, corpus.word_counts)
+            is_faint = (mentions.max(axis=1) < _PROBABLE) | (on_topic == 0)
+            no_topic |= is_faint & (on_topic < _NEXT_TO_NOTHING * understood)
+        return Predictions(corpus, shares, no_topic, mentions, is_aside)
 
-    def answers(self, predictions: Predictions) -> pd.DataFrame:
+    def find_asides(self, corpus: Corpus) -> Array:
+        if self.asides is None:
+            return np.zeros(corpus.n_sentences, bool)
+        found = self.asides.find(corpus, self.seen)
+        if self.claimed and found.any() and corpus.texts:
+            is_claimed = non_answers(corpus) & ~non_answers(corpus, self.claimed)
+            found &= ~is_claimed[corpus.sentence_docs]
+        return found
+
+    def _mentions(
+        self, corpus: Corpus, sentence_shares: Array, margins: Array | None, named: Array | None
+    ) -> Array:
+        """Probabilities. A rule that gives none says 0 or 1."""
+        if named is None and not self.earlier_mentions:
+            if self.mentions:
+                return self.mentions(corpus, sentence_shares, margins, self.names)
+            return rough_mentions(corpus, sentence_shares)
+        shares = corpus.document_shares(sentence_shares)
+        if named is None and self.earlier_mentions:
+            named = self.earlier_mentions(corpus, shares, margins, self.names)
+        return _with_largest(np.array(named, np.float32), shares)
+
+    def own_confidence(self, predictions: Predictions) -> Array:
+        """Before the off-topic rule."""
+        corpus, shares, _, _, is_aside = predictions
+        return self.confidence(without(corpus, is_aside), shares[~is_aside])
+
+    def answers(self, predictions: Predictions, mentions: bool = False) -> pd.DataFrame:
         corpus, thresholds = predictions.corpus, self.thresholds
         shares = corpus.document_shares(predictions.sentence_shares)
-        confidence = self.confidence(corpus, predictions.sentence_shares)
+        confidence = self.own_confidence(predictions)
         confidence *= shares.any(axis=1) & ~predictions.no_topic
         if self.domain and thresholds.off_topic:
             ceiling = thresholds.off_topic.ceiling(self.domain(corpus), confidence)
@@ -88,14 +131,12 @@ class Pipeline:
             confidence = np.minimum(confidence, ceiling)
         shares = or_prior(shares, self.prior)
         sure = (confidence >= thresholds.confidence) & (confidence > 0)
-        mentioned = self._mentioned(predictions, shares)
-        return answer_table(predictions, self.classes, shares, confidence, sure, mentioned)
+        least = self.mentions.thresholds if self.mentions else USUAL_THRESHOLD
+        named = _with_largest(predictions.mentions >= least, shares) & sure[:, None]
+        table = answer_table(predictions, self.classes, shares, confidence, named)
+        return with_mentions(table, self.classes) if mentions else table
 
-    def _mentioned(self, predictions: Predictions, shares: Array) -> Array:
-        thresholds, scores = self.thresholds, shares
-        if predictions.mentions is not None:
-            return mentioned_topics(shares, predictions.mentions, 1)
-        if thresholds.label_weights and predictions.margins is not None:
-            margins = label_evidence(predictions.margins, predictions.corpus, self.names)
-            scores = label_probabilities(shares, margins, np.array(thresholds.label_weights))
-        return mentioned_topics(shares, scores, np.array(thresholds.mention))
+
+def _with_largest(named: Array, shares: Array) -> Array:
+    named[np.arange(len(shares)), shares.argmax(axis=1)] = shares.any(axis=1)
+    return named

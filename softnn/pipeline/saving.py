@@ -9,6 +9,8 @@ import pandas as pd
 import torch
 
 from softnn.calibration.confidence import Confidence
+from softnn.calibration.earlier_mentions import EarlierMentions
+from softnn.calibration.mentions import Mentions
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.calibration.quantification import Quantifier
 from softnn.calibration.thresholds import Thresholds
@@ -20,11 +22,15 @@ from softnn.models.state import State, restored, state_of
 from softnn.pipeline.checkpoint import read_checkpoint, reporting_damage, write_checkpoint
 from softnn.pipeline.made_with import checked_language, earlier_language, made_with
 from softnn.pipeline.pipeline import Pipeline
+from softnn.text.asides import Asides
 from softnn.text.seen import SeenTexts
 from softnn.topics.subtopics import SubTopics
 
 _PARTS = {
     "thresholds": Thresholds,
+    "mentions": Mentions,
+    "earlier_mentions": EarlierMentions,
+    "asides": Asides,
     "domain": DomainModel,
     "quantifier": Quantifier,
     "labels": TrainingLabels,

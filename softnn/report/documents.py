@@ -32,7 +32,7 @@ def document_list(
     shares = analysis.predictions.sentence_shares
     docs = np.random.default_rng(0).permutation(np.flatnonzero(quotable.has_text))
     numbers = np.array([ranks[name] for name in classes])
-    tops = np.where(shares.any(axis=1), numbers[shares.argmax(axis=1)], -1)
+    tops = np.where(analysis.predictions.has_topic(), numbers[shares.argmax(axis=1)], -1)
     doc_shares = answers[share_columns(answers.columns)].to_numpy()
     statuses, topics = answers["status"].tolist(), answers["topics"].tolist()
     places = {name: place for place, name in enumerate(classes)}
@@ -48,7 +48,7 @@ def document_list(
         if size > MOST_BYTES:
             break
         named = [[ranks[name], round(100 * doc_shares[doc, places[name]])] for name in topics[doc]]
-        colours = tops[shown] if statuses[doc] != "no_topic" else -np.ones(len(shown), int)
+        colours = tops[shown]
         sentences = list(zip(colours.tolist(), texts, strict=True))
         row = int(answers.index[doc]) + 1
         rows.append([row, _STATUSES[statuses[doc]], named, sentences, int(len(shown) < len(every))])
@@ -61,6 +61,11 @@ def _size_in_page(text: str) -> int:
 
 def explanation_html(sentences: pd.DataFrame) -> str:
     shares = sentences[share_columns(sentences.columns)]
-    colours, names = pd.factorize(shares.idxmax(axis=1).map(label_of))
-    rows = zip(sentences["text"], names[colours], colours, shares.max(axis=1), strict=True)
+    colours, _ = pd.factorize(shares.idxmax(axis=1))
+    records = shares.rename(columns=label_of).to_dict("records")
+    topics = [
+        [(name, own[str(name)]) for name in names if str(name) in own]
+        for names, own in zip(sentences["topics"], records, strict=True)
+    ]
+    rows = zip(sentences["text"], topics, colours, strict=True)
     return render("explanation.html", sentences=list(rows))

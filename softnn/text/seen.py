@@ -52,6 +52,9 @@ class SeenTexts:
         """A hash of each text that may be stored. Texts that differ only in blanks share one."""
         return text_fingerprints(self._as_stored(corpus))
 
+    def sentence_fingerprints(self, corpus: Corpus) -> Array:
+        return sentence_fingerprints(self._as_stored(corpus))
+
     def find(self, corpus: Corpus) -> Array:
         """True for a text that was trained on, has a long such sentence, or is mostly such."""
         whole = self._as_stored(corpus).join_clauses()

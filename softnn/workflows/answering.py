@@ -25,12 +25,14 @@ class Answered(NamedTuple):
 
     sentence_shares: Array
     no_topic: Array
+    mentions: Array
+    is_aside: Array
     answers: pd.DataFrame
 
     @staticmethod
     def joined(corpus: Corpus, blocks: list["Answered"]) -> tuple[Predictions, pd.DataFrame]:
-        shares, no_topic, answers = zip(*blocks, strict=True)
-        return Predictions(corpus, np.vstack(shares), np.hstack(no_topic)), pd.concat(answers)
+        *arrays, answers = zip(*blocks, strict=True)
+        return Predictions(corpus, *map(np.concatenate, arrays)), pd.concat(answers)
 
 
 def answered(model: SoftClassifier, texts: Texts) -> tuple[Predictions, pd.DataFrame]:
@@ -68,10 +70,11 @@ def write_answers(
             columns, kept = share_columns(answers.columns), np.flatnonzero(np.isin(rows, sampled))
             chosen, own = answers[wanted[block]], predictions.take(kept)
             shares[places[chosen.index]] = chosen[columns]
-            rest, tally = chosen.drop(columns=columns).copy(), Tally.of(answers)
-            parts.append(
-                (rest, Answered(own.sentence_shares, own.no_topic, answers.iloc[kept]), tally)
+            rest, tally = (
+                chosen.drop(columns=columns).copy(),
+                Tally.of(answers, mentions=predictions.mentions),
             )
+            parts.append((rest, Answered(*own[1:], answers.iloc[kept]), tally))
             yield with_answers(table.iloc[block], answers)
 
     write_chunks(blocks(), path)

@@ -20,6 +20,7 @@ from softnn.data.write import write_table
 from softnn.evaluation.topic_quality import LEAST_REFERENCE, held_out_coherence, with_scores
 from softnn.models.protocol import Editable, Extras, HasCurves, HasExtras
 from softnn.pipeline.answers import Predictions
+from softnn.pipeline.coded import with_codes
 from softnn.pipeline.pipeline import Pipeline
 from softnn.report.page import run_page
 from softnn.report.results import Results
@@ -53,7 +54,8 @@ def finish(
     if targets is None and options.plan.spec.labels != "named":
         described = Editable(_DESCRIPTIONS_HEADING, model.describe(sample))
         files = {output.DESCRIPTIONS: described, **files}
-    shares = with_answers(data.dataset.table, answers.assign(**columns))
+    coded = with_codes(answers.assign(**columns), targets, pipeline.classes, pipeline.no_topic)
+    shares = with_answers(data.dataset.table, coded)
     files = {**files, output.SHARES: shares}
     files |= {} if results.topics is None else {output.TOPICS: results.topics}
     folder.mkdir()

@@ -39,6 +39,7 @@ class PredictOptions(RunOptions):
     checkpoint: str | Path | None = None
     unit: str = "document"
     subtopics: bool = False
+    mentions: bool = False
     report: PageOptions = PageOptions()
     cluster: str | None = None  # the address of a Dask scheduler
     device: str = "auto"
@@ -47,6 +48,7 @@ class PredictOptions(RunOptions):
         super().check()
         check_choice("unit", self.unit, ("document", "sentence"))
         check_flag("subtopics", self.subtopics)
+        check_flag("mentions", self.mentions)
         if self.report.by is not None and self.report.path is None:
             raise InputError("report.by needs a report to go in. Add report.path=report.html")
         if self.unit == "sentence" and self.subtopics:
@@ -124,7 +126,7 @@ def _predict(
     from softnn.workflows.scoring import Scoring
 
     model, checkpoint = load(checkpoint, device=options.device), find_checkpoint(checkpoint)
-    scoring = Scoring(text, options.unit, options.subtopics, len(sources) > 1)
+    scoring = Scoring(text, options.unit, options.subtopics, options.mentions, len(sources) > 1)
     notes = repeats_note(sum(len(source.dropped) for source in sources))
     most, kept = sampling.MOST_TEXTS if report.path else MOST_FOR_TOTALS, list[Answered]()
     if names is None and not address and (len(sources) == 1 or is_workbook):
@@ -151,7 +153,7 @@ def _predict(
             tally = results.analysis.tally
         else:
             tally = adjusted_tally(tally, pipeline, predictions, answers)
-    totals = tally.totals(pipeline.classes, pipeline.quantifier)
+    totals = tally.totals(pipeline.classes, pipeline.quantifier, pipeline.mentions)
     page = run_page(results, report.texts) if report.path else None
     return PredictionRun(out.path, out.notes, tally.statuses, totals, notes, page)
 

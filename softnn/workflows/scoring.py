@@ -13,10 +13,10 @@ from softnn.core.device import one_torch_thread
 from softnn.core.progress import announce
 from softnn.core.threads import stream_threads
 from softnn.data.dataset import with_answers
-from softnn.data.labels import share_columns
 from softnn.data.read import join_chunks
 from softnn.data.sources import Source
 from softnn.data.write import write_chunks
+from softnn.pipeline.answers import with_mentions
 from softnn.workflows.answering import Answered
 
 # Each batch looks its own words up anew, so a small one wastes time.
@@ -28,6 +28,7 @@ class Scoring:
     text: str  # the column
     unit: str
     subtopics: bool
+    mentions: bool
     names_files: bool  # in a column, where a sentence's `row` alone would not say which
 
     def write(
@@ -46,7 +47,7 @@ class Scoring:
             for source in sources:
                 batches = self._batches(source.chunks(), len(model.classes_))
                 for table, own in stream_threads(partial(self._score, model, source), batches):
-                    tallies[:] = [sum(tallies, Tally.of(own.answers))]
+                    tallies[:] = [sum(tallies, Tally.of(own.answers, mentions=own.mentions))]
                     kept[:] = [*kept, own] if tallies[0].statuses.total() <= most else []
                     announce("Predicting", tallies[0].statuses.total())
                     yield table
@@ -72,16 +73,20 @@ class Scoring:
     def _score(
         self, model: SoftClassifier, source: Source, rows: pd.DataFrame
     ) -> tuple[pd.DataFrame, Answered]:
-        predictions = model.read(rows[self.text])
-        answers = model.annotate(predictions, subtopics=self.subtopics)
-        own = Answered(predictions.sentence_shares, predictions.no_topic, answers)
-        if self.unit == "document":
+        predictions, is_whole = model.read(rows[self.text]), self.unit == "document"
+        answers = model.annotate(
+            predictions, subtopics=self.subtopics, mentions=self.mentions and is_whole
+        )
+        own = Answered(*predictions[1:], answers)
+        if is_whole:
             return with_answers(rows, answers), own
         sentences = model.sentences(predictions)
         inputs = rows.drop(columns=self.text).iloc[sentences["row"]]
         sentences["row"] = inputs.index
-        tops = sentences[share_columns(sentences.columns)].to_numpy().argmax(axis=1)
-        sentences.insert(4, "predicted", model.classes_[tops])
+        tops = [topics[0] if topics else None for topics in sentences["topics"]]
+        sentences.insert(4, "predicted", pd.Series(tops, dtype=object))
+        if self.mentions:
+            sentences = with_mentions(sentences, model.pipeline_.classes)
         if self.names_files:
             sentences.insert(0, "file", source.path.name)
         return with_answers(inputs.reset_index(drop=True), sentences), own

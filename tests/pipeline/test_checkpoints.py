@@ -40,6 +40,7 @@ def test_released_checkpoints_still_give_their_answers(folder):
     """`scripts/freeze_checkpoints.py` made these. Never change them: add a new version's."""
     expected = pd.read_json(folder / "answers.jsonl", lines=True, precise_float=True)
     found = softnn.load(folder).annotate(expected.pop("text"), subtopics=True)
+    found = found[expected.columns]  # later releases add columns
     assert_frame_equal(found.select_dtypes("number"), expected.select_dtypes("number"), atol=1e-4)
     for name in ("predicted", "status", "topics", "subtopic"):
         assert found[name].fillna("").tolist() == expected[name].fillna("").tolist()
