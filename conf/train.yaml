@@ -26,6 +26,7 @@ references:
   size: 1000  # mixtures of each kind to score on
 uncertain:
   precision: null
+mentions: false
 review:
   size: 100
 report:

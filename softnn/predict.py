@@ -12,6 +12,7 @@ Options:
   data.id          A column of ids; of the rows with one id, only the last is kept
   unit             document (default), or sentence for a row for each sentence
   subtopics        true adds the sub-topic of each text. Default: false
+  mentions         true adds a 0/1 column has_<label> for each label. Default: false
   report.path      Write a report too, to this .html file
   report.by        A column of dates or groups, for trends
   report.texts     How much text the report carries: none, examples or all (default)

@@ -108,11 +108,13 @@ def _totals(statuses: Counter[str], totals: pd.DataFrame) -> str:
     lines = [tables.status_line(statuses)]
     if totals["share"].any():
         shown, rest = totals[:_MOST_TOPICS_SHOWN], totals["share"][_MOST_TOPICS_SHOWN:]
+        lines.append(f"{'share':>6}{'mentioned in':>19}")
         lines += [
-            f"{row.share:6.1%} ±{50 * (row.high - row.low):<4.1f} {row.topic}"
+            f"{row.share:6.1%} ±{50 * (row.high - row.low):<4.1f} {row.mentioned:6.1%} "
+            f"±{50 * (row.mentioned_high - row.mentioned_low):<4.1f} {row.topic}"
             for row in shown.itertuples()
         ]
-        lines += [f"{rest.sum():6.1%}       {len(rest)} other topics"] if len(rest) else []
+        lines += [f"{rest.sum():6.1%}{'':20}{len(rest)} other topics"] if len(rest) else []
     if n_new := totals.attrs["on_new_theme"]:
         lines.append(
             f"{n_new:,} texts are on a theme that the model never learned, and are not in these "

@@ -19,7 +19,7 @@ from softnn.data.sampling import sample_rows
 from softnn.data.write import write_table
 from softnn.evaluation.topic_quality import LEAST_REFERENCE, held_out_coherence, with_scores
 from softnn.models.protocol import Editable, Extras, HasCurves, HasExtras
-from softnn.pipeline.answers import Predictions
+from softnn.pipeline.answers import Predictions, with_mentions
 from softnn.pipeline.coded import with_codes
 from softnn.pipeline.pipeline import Pipeline
 from softnn.report.page import run_page
@@ -55,6 +55,7 @@ def finish(
         described = Editable(_DESCRIPTIONS_HEADING, model.describe(sample))
         files = {output.DESCRIPTIONS: described, **files}
     coded = with_codes(answers.assign(**columns), targets, pipeline.classes, pipeline.no_topic)
+    coded = with_mentions(coded, pipeline.classes) if options.mentions else coded
     shares = with_answers(data.dataset.table, coded)
     files = {**files, output.SHARES: shares}
     files |= {} if results.topics is None else {output.TOPICS: results.topics}

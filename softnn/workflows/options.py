@@ -184,6 +184,7 @@ class TrainOptions(ScoredOptions):
     embedding_options: Mapping[str, Any] = field(default_factory=dict)
     precision: float | None = None
     topics: TopicOptions = TopicOptions()
+    mentions: bool = False
     review: int = 100  # rows
     study: SoftStudy | MarkemeStudy | None = None  # is run in place of the training
     tracker: Any = None  # "mlflow", a mapping of its options, or a function of the finished `Run`
@@ -191,6 +192,7 @@ class TrainOptions(ScoredOptions):
     def check(self) -> None:
         super().check()
         check_count("review.size", self.review, least=0, most=MOST_TO_REVIEW)
+        check_flag("mentions", self.mentions)
         check_precision(self.precision)
         self.plan.options.typed_labels()
         object.__setattr__(self, "tracker", tracker_of(self.tracker))

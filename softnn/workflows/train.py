@@ -46,7 +46,7 @@ def train_into(options: TrainOptions, out: Claim, cache: TrainingCache) -> Run:
         from softnn.workflows.fitting import classify
         from softnn.workflows.folder import finish
 
-        config = options.as_config() | dict.fromkeys(("topics", "out", "tracker"))
+        config = options.as_config() | dict.fromkeys(("topics", "mentions", "out", "tracker"))
         classified = cache.classifier.get(config, lambda: classify(options, data, cache))
         run = finish(options, data, classified, out)
     out.notes += track(options.tracker, run)
