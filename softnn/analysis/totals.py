@@ -84,7 +84,7 @@ class Tally:
         answered = new.answered / np.maximum(every.answered, 1e-12)
         left = 1 - (new.mentions + old.mentions) / np.maximum(every.mentions, 1e-12)
         counts = self.mentions * left.clip(min=0)
-        counts[0] += weights @ (true > 0) * (self.statuses.total() / len(sample))
+        counts[0] = self.mentions[0] + weights @ (true > 0) * (self.statuses.total() / len(sample))
         return replace(
             self,
             unlabelled=(self.unlabelled - scale * (new.unlabelled + old.unlabelled))
@@ -117,7 +117,7 @@ class Tally:
         known, expected, spread = self.mentions
         # A topic that has grown is missed in more texts, which the shares' correction has counted.
         missed = guessed - self.unlabelled.sum(axis=0)
-        mentioned = ((known + expected + missed) / n_said).clip(0, 1)
+        mentioned = ((known + (expected + missed).clip(0, n_guessed)) / n_said).clip(0, 1)
         # With nothing held out, the model's own doubt is taken to be shared by all texts.
         unchecked = 0, (spread / max(n_guessed, 1)) ** 2
         of_one, of_all = mentions.errors if mentions else unchecked
