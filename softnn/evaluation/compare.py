@@ -138,14 +138,16 @@ def counted(truth: Targets, texts: Any) -> Targets:
     """Highlights as shares of words. Without the texts, only an empty list tells `on_topic`."""
     if truth.marks is None or (texts is None and truth.on_topic is not None):
         return truth
-    if texts is None:
-        return replace(truth, on_topic=np.where(truth.is_marked & ~truth.labelled, 0, np.nan))
-    corpus = Corpus.from_texts(texts)
-    if len(corpus) != len(truth):
-        raise InputError(
-            f"There are {len(truth):,} true rows but {len(corpus):,} texts. Give one for each row."
-        )
-    return by_words(truth, corpus).only(corpus.has_text)
+    on_topic = np.full(len(truth), np.nan)
+    if texts is not None:
+        corpus = Corpus.from_texts(texts)
+        if len(corpus) != len(truth):
+            raise InputError(
+                f"There are {len(truth):,} rows but {len(corpus):,} texts. Give one for each row."
+            )
+        truth = by_words(truth, corpus).only(corpus.has_text)
+        on_topic = np.asarray(truth.on_topic)
+    return replace(truth, on_topic=np.where(truth.is_marked & ~truth.labelled, 0, on_topic))
 
 
 def comparison(

@@ -143,8 +143,8 @@ def figures_of(results: "Results") -> dict[str, float]:
     scores, quality = results.assessment.scores, results.topic_quality or {}
     figures = {f"error_{kind}": table["share_error"].iloc[0] for kind, table in scores.items()}
     if results.assessment.truth.is_codes:
-        figures = {**results.assessment.topics_f1}
-    if scores:
+        figures = {}  # the largest topic is nearly always among several codes, so no accuracy
+    elif scores:
         figures["accuracy"] = scores["real"]["accuracy"].iloc[0]
     figures |= results.assessment.topics_f1
     return figures | {key: quality[key] for key in ("npmi", "npmi_strict", "diversity") if quality}

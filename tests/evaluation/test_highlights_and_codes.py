@@ -27,7 +27,7 @@ def test_highlights_are_scored_by_words_with_no_topic_as_one_more():
     partial = score(MARKS, guess, texts=TEXTS, unmarked="unknown")
     assert (partial["n"], partial["share_error"]) == (1, 0)
     assert score(MARKS, MARKS, texts=TEXTS)["share_error"] == pytest.approx(0)
-    with pytest.raises(InputError, match="2 true rows but 1 texts"):
+    with pytest.raises(InputError, match="2 rows but 1 texts"):
         score(MARKS, guess, texts=TEXTS[:1])
 
 

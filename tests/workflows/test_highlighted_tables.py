@@ -128,7 +128,12 @@ def test_sets_of_codes_get_no_share_error(command, example):
     assert list(run.scores) == ["real"]
     assert run.scores["real"]["share_error"].isna().all()
     assert "share error" not in run.report.lower()
-    assert list(run.figures)[:2] == ["micro_f1", "macro_f1"]
+    assert list(run.figures) == ["micro_f1", "macro_f1"]
     f1 = run.scores["real"]["mention_micro_f1"]
     assert f1["linear"] > f1["commonest answer"] + 0.2
     assert set(run.metrics["codes"]["linear"]) == set(run.model.classes_)
+
+
+def test_the_review_suggests_every_topic(linear):
+    found = linear.review(["My card was charged twice. The courier lost my parcel."], size=1)
+    assert set(found["topics"][0]) == {"billing", "delivery"}
