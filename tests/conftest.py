@@ -18,8 +18,7 @@ def _private_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def example():
-    """Its short comments, without their highlights."""
-    return softnn.load_example()[["text", "label"]][:623]
+    return softnn.load_example()[["text", "label"]]
 
 
 @pytest.fixture(scope="session")

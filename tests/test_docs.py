@@ -66,8 +66,7 @@ def label_the_review(path, example):
     [page for page in PAGES if commands(page) and page.stem != "benchmarks"],
     ids=lambda page: page.name,
 )
-def test_commands(page, command, readers_files, linear, hub):
-    example = softnn.load_example()
+def test_commands(page, command, readers_files, linear, example, hub):
     lines = [line for line in commands(page) if not any(word in line for word in NEED_SERVERS)]
     if any("model=descriptions" in line for line in lines):
         hub(ENGLISH)

@@ -13,7 +13,7 @@ EXAMPLE_SEPARATOR = ";"
 
 
 def load_example() -> pd.DataFrame:
-    """About 650 model-written, model-labelled comments.
+    """About 600 model-written, model-labelled comments.
 
     `text` has the comment, `label` a list of its topics, and `highlights` where each of them is.
     """
