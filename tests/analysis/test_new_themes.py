@@ -103,8 +103,9 @@ def test_a_shifted_prior_or_a_footer_is_no_new_theme(model, draw, january, foote
     analysis = analysis_of(model, table)
     is_trained = (table.index < len(january)) & (analysis.answers["confidence"] > 0).to_numpy()
     known = as_targets(table["label"]).shares * is_trained[:, None]
-    plain = Tally.of(analysis.answers, known).totals(
-        model.pipeline_.classes, model.pipeline_.quantifier
+    pipeline, mentions = model.pipeline_, model.read(table["text"]).mentions
+    plain = Tally.of(analysis.answers, known, mentions=mentions).totals(
+        pipeline.classes, pipeline.quantifier, pipeline.mentions
     )
     pd.testing.assert_frame_equal(model.totals(table["text"]), plain)
     assert not analysis.new.docs.any()
