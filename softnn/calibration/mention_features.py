@@ -13,7 +13,8 @@ MARGIN = -1  # the place of the label's own margin, where the model has margins
 _LEAST_SHARE = 0.002  # of a candidate; or else it has one of the highest margins
 _HIGHEST_MARGINS = 30
 _FLOOR = 0.003  # keeps logarithms finite
-SHARPNESS = 2.0  # so that the faint shares of many sentences do not add up to a mention
+_NEGLIGIBLE = 1e-9  # powers of less are slow to compute
+SHARPNESS = 2  # so that the faint shares of many sentences do not add up to a mention
 
 
 class Candidates(NamedTuple):
@@ -55,5 +56,6 @@ class Candidates(NamedTuple):
 
 def noisy_or(corpus: Corpus, sentence_shares: Array, sharpness: float = SHARPNESS) -> Array:
     """(n_docs, n_classes): the probability that some sentence has the topic, uncalibrated."""
-    rates = -np.log1p(-(sentence_shares.astype(np.float32) ** sharpness).clip(max=1 - _FLOOR))
+    shares = sentence_shares.clip(_NEGLIGIBLE, 1 - _FLOOR).astype(np.float32, copy=False)
+    rates = -np.log(1 - shares**sharpness)
     return -np.expm1(-corpus.by_document(rates))

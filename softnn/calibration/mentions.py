@@ -18,7 +18,7 @@ _MOST_CELLS = 100_000  # to fit the shared weights on
 _BENDS = (0.1, 0.5, 0.9)  # quantiles of the true labels' margins, as margins have any scale
 _LEAST_SPREAD = 0.1
 _NEWTON_STEPS = 4
-_TAUGHT_SHARPNESS = 1.0  # a model that learned from sentences is right to give faint shares
+_TAUGHT_SHARPNESS = 1  # a model that learned from sentences is right to give faint shares
 _UNSEEN = 0.5  # texts, added to each count
 _NEARLY_ALL = 0.98  # of the held-out texts
 _THRESHOLDS = np.linspace(0.02, 0.98, 49)
@@ -101,8 +101,9 @@ class Mentions:
         # Texts of one sentence cannot show how many topics a whole review has.
         is_longer = np.diff(corpus.sentence_offsets) > self.most_sentences
         if self.most_sentences and is_longer.any():
-            rough = rough_mentions(corpus, sentence_shares, _TAUGHT_SHARPNESS)
-            found[is_longer] = np.maximum(found, rough)[is_longer]
+            own = sentence_shares[is_longer[corpus.sentence_docs]]
+            rough = rough_mentions(corpus.take(is_longer), own, _TAUGHT_SHARPNESS)
+            found[is_longer] = np.maximum(found[is_longer], rough)
         return found
 
 

@@ -105,8 +105,8 @@ def _phrases(listed: str) -> list[str]:
 
 
 @cache
-def _patterns() -> tuple[list[regex.Pattern], Array]:
-    """One for each kind, and the hashes of the words that a courtesy can start with."""
+def _pattern() -> tuple[regex.Pattern, Array]:
+    """With a group for each kind; and the hashes of the words that a courtesy can start with."""
 
     def any_of(listed: str) -> str:
         return f"(?i:{'|'.join(_phrases(listed))})".replace(" ", r"[\s,]+").replace("'", "['’]")
@@ -115,22 +115,22 @@ def _patterns() -> tuple[list[regex.Pattern], Array]:
     name = r"(?:\p{Lu}\p{Ll}+\.? ){0,2}\p{Lu}\p{Ll}+"
     # After "Hello," or "Thanks," a word with a capital may be what the text is about.
     names = (f" {name}", "", rf",?\s+{name}")
-    patterns = [
-        regex.compile(rf"{any_of(own)}{more}(?:{after})?[\p{{P}}\s]*")
-        for own, after in zip(_COURTESIES, names, strict=True)
-    ]
+    kinds = (
+        f"({any_of(own)}{more}(?:{after})?)" for own, after in zip(_COURTESIES, names, strict=True)
+    )
+    pattern = regex.compile(rf"(?:{'|'.join(kinds)})[\p{{P}}\s]*")
     every = Corpus.from_texts(_phrases(",".join(_COURTESIES)), "en")
-    return patterns, every.word_hashes[every.tokens[every.doc_token_offsets[:-1]]]
+    return pattern, every.word_hashes[every.tokens[every.doc_token_offsets[:-1]]]
 
 
 def _courtesies(corpus: Corpus) -> Array:
     """The kind of each whole sentence that is one, and else 0."""
-    (patterns, firsts), lengths = _patterns(), np.diff(corpus.token_offsets)
+    (pattern, firsts), lengths = _pattern(), np.diff(corpus.token_offsets)
     kinds = np.zeros(corpus.n_sentences, np.uint64)
     is_whole = ~corpus.continues & ~np.roll(corpus.continues, -1)
     rows = np.flatnonzero(is_whole & (lengths > 0) & (lengths <= _MOST_TOKENS))
     rows = rows[np.isin(corpus.word_hashes[corpus.tokens[corpus.token_offsets[rows]]], firsts)]
     if corpus.texts:  # generated mixtures have none
-        for row, text in zip(rows.tolist(), corpus.sentence_texts(rows), strict=True):
-            kinds[row] = next((n for n, one in enumerate(patterns, 1) if one.fullmatch(text)), 0)
+        matches = map(pattern.fullmatch, corpus.sentence_texts(rows))
+        kinds[rows] = [found.lastindex if found else 0 for found in matches]
     return kinds
