@@ -11,7 +11,7 @@ from softnn.data.labels import is_share_column, label_key
 from softnn.data.read import read_table
 
 _CRISP_COLUMNS = ("predicted", "label")
-_BESIDE = ("confidence", "topics", "on_topic")
+_BESIDE = ("confidence", "topics", "on_topic", "coded_by")
 
 
 def read_predictions(paths: list[Path], truth: Dataset) -> dict[str, pd.DataFrame]:

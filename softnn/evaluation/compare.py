@@ -273,6 +273,11 @@ def _score(
     rows, predicted = truth.is_read, counted(predicted, texts)
     if not predicted.is_read[rows].any():
         raise InputError(f"The predictions{whose} are all empty. Give shares or labels.")
+    if "coded_by" in table and (n_own := (stripped(table["coded_by"])[rows] == "user").sum()):
+        raise InputError(
+            f"{n_own:,} of the predictions{whose} are your own labels (coded_by is user), so they "
+            "say nothing of the model. Score what predict writes, or evaluate the checkpoint."
+        )
     topics = None
     if with_mentions and "topics" in table:
         topics = _topics(table["topics"], predicted.classes)

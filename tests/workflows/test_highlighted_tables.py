@@ -105,7 +105,9 @@ def test_evaluate_and_score_agree_on_highlights(command):
     said = command(f"train {line} {QUICK} out=run")
     assert "no topic" in said
     assert "mixed sentences" not in said
-    command(f"evaluate {line} predictions=run/shares.csv out=files")
+    assert "your own" in command(f"evaluate {line} predictions=run/shares.csv", fails=True)
+    command("predict checkpoint=run data.path=a.json out=shares.csv")
+    command(f"evaluate {line} predictions=shares.csv out=files")
     test = rows[::3]
     answers = softnn.load("run").annotate(test["text"])
     expected = softnn.score(test["highlights"], answers, texts=test["text"])
@@ -114,7 +116,9 @@ def test_evaluate_and_score_agree_on_highlights(command):
         for out in ("run", "files")
     )
     assert own["linear"]["n"] == files["shares"]["n"] == 51
-    assert own["linear"]["share_error"] == pytest.approx(expected["share_error"])
+    for found in (own["linear"], files["shares"]):
+        for metric in ("share_error", "mention_micro_f1"):
+            assert found[metric] == pytest.approx(expected[metric], abs=1e-4)
     for scores in (own, files):
         assert all(0 < row["jensen_shannon"] < 1 for row in scores.values())
         assert scores["commonest answer"]["share_error"] > 1.5 * expected["share_error"]
