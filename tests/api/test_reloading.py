@@ -95,8 +95,9 @@ def test_format_2_keeps_its_stop_words_and_stemmer(code, stemmer, rng, tmp_path)
     model.save(tmp_path)
     manifest = json.loads((tmp_path / "model.json").read_text())
     del manifest["parts"]["about"]["made_with"]
+    del manifest["parts"]["mentions"], manifest["parts"]["asides"]
     thresholds, domain = (manifest["parts"][name] for name in ("thresholds", "domain"))
-    thresholds["presence"], domain["shape"] = thresholds.pop("mention"), domain.pop("in_topics")
+    thresholds["presence"], domain["shape"] = 0.15, domain.pop("in_topics")
     thresholds["off_topic"] = thresholds["off_topic"] and [*thresholds["off_topic"].values()][:3]
     (tmp_path / "model.json").write_text(json.dumps(manifest | {"format_version": 2}))
     loaded = softnn.load(tmp_path)

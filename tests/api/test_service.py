@@ -59,7 +59,7 @@ def test_eight_threads_share_a_model_that_was_just_loaded(any_model, held_out, t
 
 
 def test_a_model_of_your_own_through_the_commands(command, train, held_out, monkeypatch):
-    monkeypatch.setattr(registry, "_registered", {})
+    monkeypatch.setattr(registry, "_models", {})
     monkeypatch.setattr(sys, "path", sys.path.copy())
     shutil.copytree(OWN_MODEL, "my configs")
     train.to_csv("train.csv")

@@ -70,7 +70,7 @@ def test_typed_dictionaries_phrases_and_the_smallest_difference_rule(tmp_path):
         "Ma carte, ma facture",
         "TV et facture",
         "Rouge, TV et facture",
-        "bonjour",
+        "dimanche",
     ]
     model = softnn.SoftClassifier(
         "dictionaries", language="fr", model_options={"dictionaries": path}
