@@ -68,7 +68,7 @@ def test_a_model_of_your_own_through_the_commands(command, train, held_out, monk
     command(
         f"train {own} model=centroids model.sharpness=3 data.path=train.csv references.size=0 out=run"
     )
-    registry._registered.clear()
+    registry._models.clear()
     assert "--config-dir" in command("predict checkpoint=run data.path=test.csv", fails=True)
     assert "centroids" in command(
         f"evaluate {own} checkpoint=run data.path=test.csv references.size=50"
