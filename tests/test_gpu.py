@@ -36,7 +36,7 @@ def test_triton(check, tmp_path):
     settings = {
         "TRITON_INTERPRET": str(int("compile" not in check)),
         "TRITON_CACHE_DIR": str(tmp_path),
-        "PYTHONPATH": str(TESTS.parent / "scripts"),
+        "PYTHONPATH": os.pathsep.join([str(TESTS.parent), str(TESTS.parent / "scripts")]),
     }
     run_check(check, settings)
 

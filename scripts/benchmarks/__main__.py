@@ -3,6 +3,8 @@ import warnings
 from importlib import import_module
 
 PARTS = {
+    "real": "real mixed documents: shares from highlights and from code sets; mentions",
+    "real_pretrained": "the same with a pretrained encoder, and from names alone",
     "shares": "share error, accuracy and calibration, with each stage taken away",
     "small": "the same on small, skewed corpora",
     "calibration": "confidence from few rows, copied rows and shuffled labels",

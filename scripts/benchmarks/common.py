@@ -63,10 +63,10 @@ def show(title: str, table: pd.DataFrame, digits: int = 3) -> None:
 
 
 @cache
-def peer_encoder() -> Any:
-    """The peers' own copy, with its whole length of 256 word pieces."""
+def peer_encoder(name: str = ENCODER) -> Any:
+    """The peers' own copy, with its whole length."""
     import torch
     from sentence_transformers import SentenceTransformer
 
-    model = SentenceTransformer(ENCODER, device="cpu")
+    model = SentenceTransformer(name, device="cpu")
     return model.to(torch.bfloat16) if torch.cpu._is_avx512_bf16_supported() else model

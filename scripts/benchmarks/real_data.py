@@ -72,6 +72,14 @@ class Documents:
         words = rows.pivot_table("words", "row", "labels", "sum", fill_value=0)
         return words.div(words.sum(axis=1), axis=0)
 
+    def with_short_names(self) -> "Documents":
+        """Each label is cut at its `#`."""
+        labels = [
+            [[name.split("#")[0] for name in own] for own in doc]
+            for doc in self.table["sentence_labels"]
+        ]
+        return Documents(self.table.assign(sentence_labels=labels), self.language)
+
     def error(self, shares: pd.DataFrame, topics_alone: bool = False) -> float:
         """The mean share error of a table with a column for each label, and maybe for NO_TOPIC."""
         true, shares = self.truth, shares.reset_index(drop=True)

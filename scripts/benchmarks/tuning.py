@@ -20,6 +20,7 @@ OTHER_VALUES: dict[str, list[Any]] = {
     "linear.broad_smoothing": [0.01],
     "linear.focus_smoothing": [100.0],
     "blend.prior_weight": [0.0],
+    "blend.balance": [0.0],
     "mixtures.rambling": [0.0],
     "mixtures.clauses": [0.0],
     "context.learning_rate": [0.007, 0.03],

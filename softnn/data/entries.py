@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from softnn.core.errors import InputError, listing
-from softnn.data.documents import read_mapping
 from softnn.data.labels import MOST_LABELS, label_key
 from softnn.data.read import existing
 
 
 def _named(given: Any, option: str, example: str) -> dict[Any, Any]:
     if isinstance(given, str | Path):
+        from softnn.data.documents import read_mapping  # a model alone needs no YAML
+
         given = read_mapping(existing(given, option), example)
     elif isinstance(given, Iterable) and not isinstance(given, Mapping):
         given = dict.fromkeys(given)

@@ -1,6 +1,6 @@
 """What every model does, and what it may do too. All else is built once, on top of this."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, runtime_checkable
 
@@ -77,6 +77,7 @@ class Editable(NamedTuple):
 class Extras(NamedTuple):
     files: Mapping[str, pd.DataFrame | Editable]  # by name, for the run folder
     columns: Mapping[str, Any] = {}  # for `shares.csv`
+    notes: Sequence[str] = ()
 
 
 @runtime_checkable

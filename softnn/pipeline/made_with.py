@@ -39,12 +39,12 @@ def made_with(language: str) -> dict[str, Any]:
             for library, found in fingerprints(language).items()
         },
         "stemmer": getattr(language, "stemmer", language),
-        "stop_words": "|".join(sorted(stop_words(language))),
+        "stop_words": "\n".join(sorted(stop_words(language))),
     }
 
 
 def checked_language(code: str, saved: dict[str, Any], folder: Path) -> str:
-    language = SavedLanguage.of(code, frozenset(saved["stop_words"].split("|")), saved["stemmer"])
+    language = SavedLanguage.of(code, frozenset(saved["stop_words"].splitlines()), saved["stemmer"])
     for library, found in fingerprints(language).items():
         then = saved["libraries"][library]
         if found != then["fingerprint"]:

@@ -18,15 +18,18 @@ _MOST_ON_THE_MAP = 2000
 _MOST_IN_A_MATRIX = 12
 
 
-def figures(analysis: CorpusAnalysis, checks: dict[str, Check]) -> list[tuple[str, str]]:
+def figures(
+    analysis: CorpusAnalysis, checks: dict[str, Check], is_codes: bool
+) -> list[tuple[str, str]]:
     """Each caption with its image."""
     found = []
     if checks:
         mixed, real = checks.get("passages", checks["real"]), checks["real"]
         kind = "mixed passages" if "passages" in checks else "held-out texts"
-        shares = plots.true_against_predicted(mixed.true, mixed.predicted)
         calibration = plots.calibration(real.confidence, real.right)
-        found.append((f"True against predicted shares, on {kind}", shares))
+        if not is_codes:  # they have no true shares
+            shares = plots.true_against_predicted(mixed.true, mixed.predicted)
+            found.append((f"True against predicted shares, on {kind}", shares))
         found.append(("Calibration on held-out texts. A larger dot holds more texts.", calibration))
     model = analysis.pipeline.model
     for title, x, y, values in model.curves() if isinstance(model, HasCurves) else []:

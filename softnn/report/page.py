@@ -66,7 +66,7 @@ def _analysis_parts(results: Results, analysis: "CorpusAnalysis", texts: str) ->
         else plots.precision_against_coverage(curve, analysis.pipeline.thresholds.confidence),
         "n_suspects": len(wrong),
         "suspects": _suspects(analysis, wrong[:_MOST_SUSPECTS], quotable),
-        "figures": appendix.figures(analysis, checks),
+        "figures": appendix.figures(analysis, checks, results.assessment.truth.is_codes),
         "factor_map": appendix.factor_map(analysis),
         "confusion": appendix.confusion(checks["real"]) if checks else None,
     }

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from softnn.core.arrays import Array, normalise_rows, offsets_of, ranges
-from softnn.core.errors import InputError
+from softnn.core.arrays import normalise_rows, offsets_of, ranges
+from softnn.data.highlights import check_inside
 from softnn.data.labels import Targets, label_key
 from softnn.text.corpus import Corpus
+from softnn.text.tfidf import binary, scaled
 
 
 def sentence_labels(corpus: Corpus, targets: Targets) -> sparse.csr_array:
@@ -19,6 +20,8 @@ def sentence_labels(corpus: Corpus, targets: Targets) -> sparse.csr_array:
     """
     k, marked = len(targets.classes), np.flatnonzero(targets.is_marked)
     marks = [] if targets.marks is None else targets.marks[marked].tolist()
+    if targets.marks is not None:
+        check_inside(targets.marks, corpus.texts)
     places = {label_key(name): place for place, name in enumerate(targets.classes)}
     spans = [
         (doc, span.start, span.end, places.get(label_key(span.label), k))
@@ -27,7 +30,6 @@ def sentence_labels(corpus: Corpus, targets: Targets) -> sparse.csr_array:
     ]
     docs, starts, ends, labels = np.array(spans, np.int64).reshape(-1, 4).T
     lengths = np.fromiter(map(len, corpus.texts), np.int64, len(corpus))
-    _check_inside(docs, starts, ends, lengths)
     # With the texts end to end, one search finds the sentences of every highlight.
     before = offsets_of(lengths)
     edges = corpus.spans + before[corpus.sentence_docs, None]
@@ -37,27 +39,12 @@ def sentence_labels(corpus: Corpus, targets: Targets) -> sparse.csr_array:
     is_whole = np.zeros(len(corpus), bool)
     is_whole[marked] = [not one.is_partial for one in marks]
     unmarked = np.setdiff1d(np.flatnonzero(is_whole[corpus.sentence_docs]), sentences)
-    cells = (
-        np.append(sentences, unmarked),
-        np.append(labels.repeat(counts), np.full(len(unmarked), k)),
+    columns = np.append(labels.repeat(counts), np.full(len(unmarked), k))
+    cells = np.append(sentences, unmarked), columns
+    found = binary(
+        sparse.csr_array((np.ones(len(columns), "f4"), cells), (corpus.n_sentences, k + 1))
     )
-    found = sparse.csr_array(
-        (np.ones(len(cells[0]), np.float32), cells), (corpus.n_sentences, k + 1)
-    )
-    n_labels = np.diff(found.indptr)
-    found.data[:] = 1 / n_labels.repeat(n_labels)
-    return found
-
-
-def _check_inside(docs: Array, starts: Array, ends: Array, lengths: Array) -> None:
-    """An end may run a little over: some tools count an emoji or a line break twice."""
-    if len(outside := np.flatnonzero((starts >= lengths[docs]) | (ends > 2 * lengths[docs]))):
-        at = outside[0]
-        raise InputError(
-            f"Row {docs[at] + 1} has a highlight from {starts[at]} to {ends[at]}, but its text has "
-            f"{lengths[docs[at]]} characters. Check that the highlights were made on this column, "
-            "and that they count characters."
-        )
+    return scaled(found, 1 / np.diff(found.indptr).clip(min=1))
 
 
 def by_words(targets: Targets, corpus: Corpus) -> Targets:

@@ -48,9 +48,10 @@ def finish(
 
     announce("Writing")
     own, folder = pipeline.model, out.scratch
-    files, columns = (
+    files, columns, notes = (
         own.extras(predictions.corpus, answers) if isinstance(own, HasExtras) else Extras({})
     )
+    results.notes += notes
     if targets is None and options.plan.spec.labels != "named":
         described = Editable(_DESCRIPTIONS_HEADING, model.describe(sample))
         files = {output.DESCRIPTIONS: described, **files}
@@ -128,7 +129,7 @@ def _review_table(found: pd.DataFrame, texts: list[str], targets: Targets | None
     return pd.DataFrame(
         {
             "label": None,
-            "suggestion": found["suggestion"],
+            "suggestion": found["topics"],
             "text": pd.Series([texts[row] for row in found["row"]], dtype=object),
             "confidence": found["confidence"].round(2),
             "labelled as": pd.Series(labels, dtype=object),

@@ -137,3 +137,11 @@ def test_the_installed_libraries_read_words_as_released_checkpoints_expect():
     ]
     saved = (language.SavedLanguage.of(code, library_stop_words(code), code) for code in codes)
     assert zlib.crc32(json.dumps(list(map(fingerprints, saved))).encode()) == 2746805386
+
+
+@pytest.mark.parametrize("language", ["fr", "ko", "is"])
+def test_any_list_of_stop_words_survives_saving(language, tmp_path):
+    """Two of these lists hold a bar, and the last is empty."""
+    model = softnn.SoftClassifier("linear", language=language)
+    model.fit(["colis perdu", "facture fausse"] * 2, ["a", "b"] * 2).save(tmp_path)
+    assert softnn.load(tmp_path).predict(["colis"]) == ["a"]

@@ -7,8 +7,6 @@ import pytest
 import softnn
 from softnn.embeddings.pretrained import ENGLISH
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*general label")
-
 SENTENCES = {
     "food": ["The food was lousy.", "The pasta was delicious.", "Our pizza was cold.", "Great food and fresh fish."],
     "service": ["The service was slow.", "Our waiter was rude.", "The staff were attentive.", "Friendly service."],
@@ -115,8 +113,8 @@ def test_reviews_by_sentence(hub):
     hub(ENGLISH)
     reviews = mixed(SENTENCES, 150)
     model = softnn.SoftClassifier("descriptions", descriptions=[*SENTENCES, "location", "Other"])
-    with pytest.warns(UserWarning, match="'restaurant' was taken as the general label"):
-        model.fit(reviews["text"])
+    (note,) = model.fit(reviews["text"]).pipeline_.model.extras(None, None).notes
+    assert "'restaurant' was taken as the general label" in note
     assert error(model, reviews) < 0.3
     assert model.predict(["The food was lousy."])[0] == "food"
     named = model.annotate(reviews["text"])["topics"].explode().value_counts() / len(reviews)

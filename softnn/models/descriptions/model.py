@@ -1,12 +1,12 @@
 """The model. Mixed texts are matched by sentence; others get a guessed label for the two stages."""
 
 import re
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import torch
 
 from softnn.core.arrays import Array, offsets_of
@@ -26,7 +26,7 @@ from softnn.models.descriptions.matcher import Matcher, Meanings, doubted
 from softnn.models.descriptions.settings import DescriptionSettings
 from softnn.models.folds import LEAST_HELD_OUT, label_folds
 from softnn.models.options import DescriptionOptions
-from softnn.models.protocol import Curve, HeldOut, Output, Runtime
+from softnn.models.protocol import Curve, Extras, HeldOut, Output, Runtime
 from softnn.models.state import State, restored, state_of
 from softnn.models.two_stage.cross_fit import Guesses
 from softnn.models.two_stage.model import TwoStageModel
@@ -141,12 +141,6 @@ class DescribedModel(TwoStageModel):
         rng: np.random.Generator,
     ) -> list[HeldOut]:
         settings, classes = self.settings.correction, self.classes
-        if matcher.general is not None:
-            warnings.warn(
-                f"{classes[matcher.general]!r} was taken as the general label: it gets the "
-                "sentences that fit no other. If it is a narrower topic, give it a narrower name.",
-                stacklevel=2,
-            )
         read, sizes = (
             rng.permutation(np.flatnonzero(labels.is_read)),
             np.diff(corpus.sentence_offsets),
@@ -222,6 +216,16 @@ class DescribedModel(TwoStageModel):
 
     def curves(self) -> list[Curve]:
         return super().curves() if self.parts.stage_weight else []
+
+    def extras(self, corpus: Corpus, answers: pd.DataFrame) -> Extras:
+        matcher = self.parts.matcher
+        if matcher is None or matcher.general is None:
+            return Extras({})
+        note = (
+            f"{self.classes[matcher.general]!r} was taken as the general label: it gets the "
+            "sentences that fit no other. If it is a narrower topic, give it a narrower name."
+        )
+        return Extras({}, notes=[note])
 
     def state(self) -> State:
         alone = State({"classes": self.classes}, save_encoder=self.encoder.save)

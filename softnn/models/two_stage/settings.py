@@ -60,6 +60,7 @@ class EncoderSettings(Settings):
 class BlendSettings(Settings):
     ridge: float = 20.0  # in sentences: how strongly the weights keep to an even blend
     prior_weight: float = 0.3
+    balance: float = 0.7  # 0 weighs all sentences alike, and 1 all classes
     late_weight: float = fraction(0.5)  # of a late source's worth: its errors repeat in a text
 
 
@@ -166,7 +167,7 @@ class SequenceSettings(Settings):
     trust_in_median: float = fraction(0.9)
 
     def n_steps(self, n_sentences: int) -> int:
-        return self.or_auto(self.steps, min(max(n_sentences // 60, 200), 800))
+        return self.or_auto(self.steps, min(max(n_sentences // 40, 400), 1000))
 
 
 @dataclass(frozen=True)

@@ -110,9 +110,10 @@ class ContextFit:
             scores.append(score_all(sources, fit.terms_of(alone)))
             owners.append(docs[held.sentence_docs[sample]])
             words.append(np.minimum(alone.word_counts, _FULL_SENTENCE))
-        docs, weights = np.concatenate(owners), np.concatenate(words)
-        weights = weights / weights.mean() * fit.weights[docs] ** 2  # copies add nothing here
         prior = fit.targets.prior(fit.weights * ~np.isin(fit.folds, without))
+        docs, balance = np.concatenate(owners), prior**-self.settings.blend.balance
+        weights = fit.targets.shares[docs] @ balance * np.concatenate(words)
+        weights = weights / weights.mean() * fit.weights[docs] ** 2  # copies add nothing here
         joined = scores[0]._replace(sentences=np.vstack([part.sentences for part in scores]))
         mass = fit.targets.shares[docs] * weights[:, None]
         return Blend.fit(joined, mass, prior, self.settings.blend)

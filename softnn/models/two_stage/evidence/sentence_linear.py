@@ -1,7 +1,10 @@
 """Linear evidence from highlighted sentences: an SVM, naive Bayes, and terms as triggers."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
-from typing import Self
+from itertools import chain
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +27,13 @@ def _kinds(terms: Terms, rows: Array | slice) -> list[sparse.csr_array]:
     return [stems, pairs, terms.layout.marks[rows], binary(words @ terms.word_pieces)]
 
 
+def _shared_parts(labels: list[Any]) -> Array:
+    """FOOD and QUALITY of FOOD#QUALITY, where several labels have them."""
+    own = [set(enumerate(re.split(r"\s*[#/:>|]\s*", str(label)))) for label in labels]
+    shared = sorted(part for part, n in Counter(chain(*own)).items() if n > 1)
+    return np.array([[part in parts for part in shared] for parts in own], np.float32)
+
+
 def _svm_rows(terms: Terms, rows: Array | slice, scales: Array, near: float) -> sparse.csr_array:
     """A sentence's stems, pairs and marks; then the stems of the sentences beside it."""
     stems, pairs, _ = terms.sentences
@@ -41,7 +51,8 @@ class SentenceLinearEvidence(RecordedEvidence):
     svm: Array
     bias: Array
     lifts: Array  # (n_terms, n_classes) how much likelier a term makes a class, as a log
-    rates: Array  # (n_terms + 1, n_classes) at which a term sets a label off
+    rates: Array  # (n_terms + 1, n_classes + n_parts) at which a term sets a label off
+    parts: Array  # (n_classes, n_parts) of their names, which the SVM and the rates learn too
 
     @classmethod
     def fit(cls, data: TrainingSet, rng: np.random.Generator) -> Self:
@@ -57,10 +68,12 @@ class SentenceLinearEvidence(RecordedEvidence):
             lifts.append(
                 np.log(normalise_rows(mass + (settings.bayes_smoothing + 1e-6) * prior) / prior)
             )
+        parts = _shared_parts(data.targets.classes)
+        ticks = np.hstack([shares, shares @ parts]) > 0
         scale, near = np.concatenate(scales[:-1]), settings.neighbour_weight
         svm = fit_svm(
             _svm_rows(data.terms, rows, scale, near),
-            np.where(shares > 0, 1, -1),
+            np.where(ticks, 1, -1),
             settings.svm_cost * weights,
             settings.svm_epochs,
             rng,
@@ -76,7 +89,7 @@ class SentenceLinearEvidence(RecordedEvidence):
                 chances,
                 settings.trigger_rounds,
             )
-            for has in shares.T
+            for has in ticks.T
         ]
         return cls(
             np.concatenate(idfs),
@@ -85,6 +98,7 @@ class SentenceLinearEvidence(RecordedEvidence):
             *svm,
             np.vstack(lifts, dtype=np.float32),
             np.stack(rates, 1),
+            parts,
         )
 
     def score(self, terms: Terms) -> Scores:
@@ -97,7 +111,13 @@ class SentenceLinearEvidence(RecordedEvidence):
                 rows = unit_rows(scaled(present, None, self.idf[start:stop]))
                 channels[name] = rows @ self.lifts[start:stop]
         svm = _svm_rows(terms, every, self.scales, self.neighbour_weight) @ self.svm + self.bias
-        return Scores.of(terms.corpus, svm=svm, triggers=np.log(rates), **channels)
+        for name, scores in {"svm": svm, "triggers": np.log(rates)}.items():
+            channels[name], n_parts = scores[:, : len(self.parts)], self.parts.sum(axis=1)
+            if self.parts.size:  # a label stands in for a part that it lacks
+                total = scores[:, len(self.parts) :] @ self.parts.T
+                total += channels[name] * np.maximum(2 - n_parts, 0)
+                channels[f"{name}_of_parts"] = total / np.maximum(n_parts, 2)
+        return Scores.of(terms.corpus, **channels)
 
 
 @kernel

@@ -6,9 +6,11 @@ from typing import Self
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, normalise_rows
+from softnn.metrics.shares import share_error
 from softnn.models.state import State, restored, state_of
 from softnn.models.two_stage.cross_fit import CrossFit
 from softnn.models.two_stage.evidence.source import Scores
@@ -22,6 +24,7 @@ from softnn.models.two_stage.terms import Terms
 from softnn.models.two_stage.training import Loss, train
 
 _STRENGTHS = (0.0, 0.5, 1.0)  # of the context, among which held-out texts choose
+_PLAINLY_BETTER = 0.985  # of the error with full context
 _POINTS_OF_THE_CURVE = 20
 _LEAST_SHARE = 1e-12  # so that the topics of a text that has none still have an order
 
@@ -99,22 +102,35 @@ class HighlightStage(SentenceStage):
         logits = self.blend.logits(scores.sentences, np.log1p(terms.corpus.word_counts))
         return inputs_of(scores.sentences, logits, terms.layout, self.blend.prior, self.settings)
 
-    @torch.no_grad()
     def tune(self, judged: Sequence[tuple[Self, Scored]]) -> None:
-        fits = np.zeros(len(_STRENGTHS))
+        """The judges learned from half the texts, so less context must be plainly better."""
+        errors = np.zeros(len(_STRENGTHS))
         for judge, part in judged:
-            (rows, shares, weights), inputs = _truth(part), judge._inputs(part.terms, part.scores)
-            logs = (judge.network(inputs, strength)[0].numpy()[rows] for strength in _STRENGTHS)
-            fits += [weights @ (one * shares).sum(axis=1) for one in logs]
-        self.strength = min(self.strength, _STRENGTHS[fits.argmax()])
+            (rows, truth, _), corpus = _truth(part), part.terms.corpus
+            docs = sparse.csr_array(
+                (corpus.word_counts[rows], (corpus.sentence_docs[rows], np.arange(len(rows)))),
+                (len(corpus), len(rows)),
+            )
+            true = normalise_rows(docs @ truth)
+            for place, strength in enumerate(_STRENGTHS):
+                shares = judge._decoded(part.terms, part.scores, strength)[0]
+                errors[place] += part.weights @ share_error(
+                    true, normalise_rows(docs @ shares[rows])
+                )
+        if errors.min() < _PLAINLY_BETTER * errors[-1]:
+            self.strength = min(self.strength, _STRENGTHS[errors.argmin()])
 
     @torch.no_grad()
-    def predict(self, terms: Terms, scores: Scores) -> tuple[Array, Array]:
+    def _decoded(self, terms: Terms, scores: Scores, strength: float) -> tuple[Array, Array]:
+        """The shares, and the probability that each class is one of a sentence's labels."""
         inputs = self._inputs(terms, scores)
-        logs, logits = self.network(inputs, self.strength)
+        logs, logits = self.network(inputs, strength)
         present = logs.exp().scatter(1, inputs.candidates, logits.sigmoid()).numpy()
         shares = decode(logs.numpy(), present, terms.corpus, self.settings)
-        shares = shares + _LEAST_SHARE * (1 + logs.exp().numpy())
+        return shares + _LEAST_SHARE * (1 + logs.exp().numpy()), present
+
+    def predict(self, terms: Terms, scores: Scores) -> tuple[Array, Array]:
+        shares, present = self._decoded(terms, scores, self.strength)
         return shares[:, :-1].astype(np.float32), -np.log1p(-0.9999 * present[:, :-1])
 
     def state(self) -> State:
