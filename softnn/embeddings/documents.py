@@ -12,18 +12,6 @@ from softnn.text.tfidf import document_counts, tfidf
 
 _DIMENSIONS = 150
 _WORDING_WEIGHT = 0.6
-_FULL_SENTENCE = 40  # words; a longer one weighs no more
-
-
-def sentence_pool(word_counts: Array, sentence_offsets: Array) -> sparse.csr_array:
-    """(n_docs, n_sentences) weights. A long sentence counts more, but not in proportion."""
-    weights = np.sqrt(np.minimum(word_counts, _FULL_SENTENCE), dtype=np.float32)
-    shape = len(sentence_offsets) - 1, len(weights)
-    return sparse.csr_array((weights, np.arange(len(weights)), sentence_offsets), shape)
-
-
-def document_vectors(vectors: Array, word_counts: Array, sentence_offsets: Array) -> Array:
-    return unit_length(sentence_pool(word_counts, sentence_offsets) @ vectors.astype(np.float32))
 
 
 def document_points(corpus: Corpus, meanings: Array | None, rng: np.random.Generator) -> Array:

@@ -18,7 +18,7 @@ def run(command, texts, labels):
 
 @pytest.mark.parametrize("copies", [1, 2])
 def test_words_that_meet_by_chance_score_as_on_fresh_texts(command, planted, rng, copies):
-    words = [word for topic in range(20) for word in planted.vocabulary(topic)]
+    words = [word for topic in range(25) for word in planted.vocabulary(topic)]
     texts = [" ".join(rng.choice(words, 25)) for _ in range(400)]
     own, fresh = texts[:300] * copies, texts[300:]
     said, topics, metrics = run(command, own, list("ab" * 150) * copies)

@@ -8,7 +8,8 @@ from scipy.special import softmax
 
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.linalg import softmax_regression, unit_length
-from softnn.embeddings.documents import document_vectors, neighbour_graph, sentence_pool, smoothed
+from softnn.embeddings.documents import neighbour_graph, smoothed
+from softnn.embeddings.pooling import document_vectors, sentence_pool
 from softnn.models.descriptions.settings import GuessSettings
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus

@@ -17,7 +17,8 @@ from softnn.core.lookup import first_with
 from softnn.core.progress import announce
 from softnn.data.labels import Targets, label_key
 from softnn.embeddings.build import encoder_for
-from softnn.embeddings.documents import document_points, document_vectors
+from softnn.embeddings.documents import document_points
+from softnn.embeddings.pooling import document_vectors
 from softnn.embeddings.pretrained import SentenceEncoder, saved_encoder
 from softnn.models.descriptions.correction import corrected, names_all_topics
 from softnn.models.descriptions.gate import is_mixed

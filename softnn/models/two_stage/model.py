@@ -12,8 +12,8 @@ from softnn.core.arrays import Array, offsets_of
 from softnn.core.device import computing_on
 from softnn.data.labels import Targets
 from softnn.embeddings.build import Encoder, mined_pairs
-from softnn.embeddings.documents import document_vectors
 from softnn.embeddings.options import RelationOptions
+from softnn.embeddings.pooling import document_vectors
 from softnn.embeddings.pretrained import saved_encoder
 from softnn.embeddings.vectors import WordEncoder
 from softnn.models.folds import usable_labels

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from softnn.core.arrays import Array, normalise_rows, take_rows
-from softnn.embeddings.documents import document_vectors
+from softnn.embeddings.pooling import document_vectors
 from softnn.models.state import State
 from softnn.models.two_stage.evidence.source import Evidence, Scores, TrainingSet
 from softnn.models.two_stage.layers import Dropout, Linear, arrays_of, he_normal, load_arrays

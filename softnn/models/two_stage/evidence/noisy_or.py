@@ -10,7 +10,6 @@ from itertools import cycle, islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import regex
 import torch
 from scipy import sparse
 from torch import Tensor, nn
@@ -18,7 +17,7 @@ from torch.nn.functional import softplus
 
 from softnn.core.arrays import Array
 from softnn.core.linalg import leading_directions, unit_length
-from softnn.embeddings.documents import document_vectors
+from softnn.embeddings.pooling import document_vectors
 from softnn.models.two_stage.evidence.source import RecordedEvidence, Scores, TrainingSet
 from softnn.models.two_stage.settings import NoisyOrSettings
 from softnn.models.two_stage.terms import Terms
@@ -118,7 +117,7 @@ class Features:
 
     def of_names(self, data: TrainingSet) -> tuple[Array, Array]:
         """Fixed weights for the terms and the dense features: a label goes with its own name."""
-        plain = [regex.sub(r"[\p{P}\p{S}]+", " ", str(name)) for name in data.targets.classes]
+        plain = list(map(str, data.targets.classes))
         names, settings = Corpus.from_texts(plain, data.terms.corpus.language), self.settings
         terms = data.terms.lexicon.read(names)
         stems, _, words = (binary(names.by_document(rows)) for rows in terms.sentences)
