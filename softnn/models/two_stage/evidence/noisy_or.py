@@ -50,6 +50,7 @@ class Features:
     floors: Array  # (3,) of the lengths of those
     axes: Array  # (n_stems, dimensions) of LSA, which stands in for an encoder
     centre: Array
+    longest: int  # sentences in a training text; a longer one is read as one so long
     settings: NoisyOrSettings
 
     @classmethod
@@ -59,7 +60,12 @@ class Features:
         counts = np.concatenate([document_counts(stems), document_counts(pairs), by_piece])
         idf = inverse_frequency(counts.clip(max=stems.shape[0]), stems.shape[0]) * (counts > 1)
         features = cls(
-            idf, np.zeros(3, "f4"), np.zeros((stems.shape[1], 0), "f4"), idf[:0], settings
+            idf,
+            np.zeros(3, "f4"),
+            np.zeros((stems.shape[1], 0), "f4"),
+            idf[:0],
+            int(terms.layout.size.max()),
+            settings,
         )
         lengths = [np.sqrt(squares).mean() for squares in features._squares(terms)]
         features = replace(features, floors=_SHORT_SENTENCE * np.array(lengths, "f4") + 1e-6)
@@ -103,7 +109,9 @@ class Features:
         settings, layout, meaning = self.settings, terms.layout, terms.vectors
         if meaning is None:
             meaning = settings.lsa_weight * unit_length(rows[:, : len(self.axes)] @ self.axes)
-        lengths = np.column_stack([np.log1p(terms.corpus.word_counts), np.log(layout.size)])
+        lengths = np.column_stack(
+            [np.log1p(terms.corpus.word_counts), np.log(layout.size.clip(max=self.longest))]
+        )
         parts = (
             meaning,
             settings.position_weight * layout.position,
