@@ -24,8 +24,15 @@ models = {
         "linear", embedding_options={"method": "word2vec", "dimensions": 8}, precision=0.9
     ),
 }
+mixed = example[example["label"].str.len() > 1]
+small = {"word_cnn": {"filters": 8}, "noisy_or": {"lsa_dimensions": 4}}
+models |= {
+    n: softnn.SoftClassifier(model_options={"trainer": small}) for n in ("codes", "highlights")
+}
+labels = {"codes": mixed["label"], "highlights": train["highlights"]}
 for name, model in models.items():
-    model.fit(train["text"], train["label"]).fit_subtopics(train["text"])
+    texts = (mixed if name == "codes" else train)["text"]
+    model.fit(texts, labels.get(name, train["label"])).fit_subtopics(train["text"])
     model.save(folder / name / "model")
     write_table(
         model.annotate(new, subtopics=True).assign(text=new), folder / name / "answers.jsonl"

@@ -50,6 +50,8 @@ def test_the_current_format_has_released_checkpoints():
     assert {path.name for path in (RELEASED / f"format_{FORMAT_VERSION}").iterdir()} == {
         "cnn",
         "clusters",
+        "codes",
+        "highlights",
         "dictionaries",
         "markemes",
         "vectors",
