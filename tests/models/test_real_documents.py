@@ -184,3 +184,11 @@ def test_the_distribution_of_a_share_equals_counting_every_case(rng):
     for has in map(np.array, itertools.product([False, True], repeat=5)):
         expected[cells @ has] += np.where(has, present, 1 - present).prod()
     assert_allclose(_distribution(cells / _GRID, present, present), expected, atol=1e-6)
+
+
+def test_a_run_says_which_settings_its_labels_had_no_use_for(known):
+    trainer = {"context": {"steps": 3}, "codes": {"sharpness": 1.5}}
+    model = SoftClassifier(language="en", model_options={"trainer": trainer})
+    model.fit(known[0][:12], codes_of(known[1][:12]))
+    (note,) = model.pipeline_.model.extras(None, None).notes
+    assert note.startswith("trainer.context had no effect")

@@ -10,6 +10,7 @@ import torch
 
 from softnn.core.arrays import Array, offsets_of
 from softnn.core.device import computing_on
+from softnn.core.errors import listing
 from softnn.data.labels import Targets
 from softnn.embeddings.build import Encoder, mined_pairs
 from softnn.embeddings.options import RelationOptions
@@ -27,7 +28,8 @@ from softnn.models.two_stage.cross_fit import CrossFit, Guesses, Sources
 from softnn.models.two_stage.sentences.codes import CodeStage
 from softnn.models.two_stage.sentences.highlights import HighlightStage
 from softnn.models.two_stage.sentences.stage import fit_stage
-from softnn.models.two_stage.supervision import Supervision
+from softnn.models.two_stage.settings import TrainerSettings
+from softnn.models.two_stage.supervision import SETTINGS, Supervision
 from softnn.models.two_stage.terms import Lexicon
 from softnn.text.corpus import Corpus
 
@@ -87,9 +89,18 @@ class TwoStageModel:
         return [*own, Curve("The context stage", "twentieth of the training", "loss", losses)]
 
     def extras(self, corpus: Corpus, answers: pd.DataFrame) -> Extras:
-        if isinstance(self.runtime.embedding, RelationOptions):
-            return Extras({"relations.csv": mined_pairs(self.runtime.embedding)})
-        return Extras({})
+        embedding, used = self.runtime.embedding, SETTINGS[self.learned_from]
+        files = (
+            {"relations.csv": mined_pairs(embedding)}
+            if isinstance(embedding, RelationOptions)
+            else {}
+        )
+        notes = [
+            f"trainer.{name} had no effect: a model of these labels has {listing(used)}."
+            for name, usual in vars(TrainerSettings()).items()
+            if name not in used and getattr(self.options.trainer, name) != usual
+        ]
+        return Extras(files, notes=notes)
 
     def state(self) -> State:
         state = State(

@@ -15,6 +15,11 @@ _MIXED_PART = 1 / 3  # of the labelled words are in texts with highlights or sev
 _LEAST_MARKED = 10  # texts
 _MARKED_CODES = 0.9  # of all the codes that were given are of labels that a highlight has too
 _PIECES_OF_PAIRS = ("ja", "zh", "th", "lo", "km", "my")  # whose words are two characters
+SETTINGS = {  # the parts of `trainer` that each kind uses
+    "labels": ("linear", "blend", "mixtures", "context", "cnn", "encoder"),
+    "codes": ("noisy_or", "codes"),
+    "highlights": ("sentences", "noisy_or", "sequence", "word_cnn", "encoder"),
+}
 
 
 class Supervision(NamedTuple):
