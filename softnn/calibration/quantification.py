@@ -39,7 +39,9 @@ class Quantifier:
     rates: Array  # (n_classes, n_bins * n_classes) how each true topic is answered
     sizes: Array  # (n_classes,) the texts behind each row
     settings: QuantifierSettings = QuantifierSettings()
-    corrects: bool = True  # on mixed documents, the plain mean proved nearer the truth
+    # On mixed documents the plain mean proved nearer the truth, and is used. Then this has, for
+    # each class, the variance of one text's error, and the square of the error that all share.
+    plain_errors: Array | None = None
 
     @classmethod
     def fit(cls, held_out: CalibrationSet, confidence: Array) -> Self:
@@ -48,6 +50,9 @@ class Quantifier:
         real = real[:: len(real) * k // 20_000_000 + 1]
         shares, true = held_out.shares[real].toarray(), held_out.true[real].toarray()
         true = nearest_truth(true, is_even(true), shares)
+        bias = np.average(shares - true, 0, weights[real])
+        spread = np.average((shares - true - bias) ** 2, 0, weights[real])
+        errors = np.array([spread, bias**2 + spread / weights[real].sum()])
         true, shares = true * weights[real, None], shares * weights[real, None]
         agreed, bins = np.minimum(true, shares), np.digitize(confidence[real], _EDGES)
         missed, extra = true - agreed, normalise_rows(shares - agreed)
@@ -62,7 +67,7 @@ class Quantifier:
         return cls(
             normalise_rows(rates).astype(np.float32),
             rates.sum(axis=1),
-            corrects=not held_out.is_mixed,
+            plain_errors=errors if held_out.is_mixed else None,
         )
 
     @property
@@ -77,10 +82,14 @@ class Quantifier:
         Where the model can hardly tell its topics apart, a full correction would be wild. So the
         less sure the correction is, the nearer the result stays to the plain mean.
         """
-        plain, likeliest = normalise_rows(counts.sum(axis=0)), self._likeliest(counts)
+        plain = normalise_rows(counts.sum(axis=0))
+        if self.plain_errors is not None:
+            of_one, of_all = self.plain_errors
+            return plain, of_one / counts.sum() + of_all
+        likeliest = self._likeliest(counts)
         variance = self._variance((plain + likeliest) / 2, counts.sum())
         doubt = variance.sum() / (variance.sum() + self.settings.large_correction**2)
-        prevalence = likeliest + doubt * (plain - likeliest) if self.corrects else plain
+        prevalence = likeliest + doubt * (plain - likeliest)
         return prevalence, variance + (prevalence - likeliest) ** 2
 
     def _likeliest(self, counts: Array) -> Array:

@@ -192,3 +192,11 @@ def test_a_run_says_which_settings_its_labels_had_no_use_for(known):
     model.fit(known[0][:12], codes_of(known[1][:12]))
     (note,) = model.pipeline_.model.extras(None, None).notes
     assert note.startswith("trainer.context had no effect")
+
+
+@pytest.mark.parametrize("name", ["from_highlights", "from_codes"])
+def test_the_totals_of_mixed_texts_cover_the_truth_and_are_not_wide(request, name, fresh):
+    totals, true = request.getfixturevalue(name).totals(fresh[0]).sort_index(), fresh[2][:, :-1]
+    true = (true / true.sum(axis=1, keepdims=True)).mean(axis=0)
+    assert ((totals["low"] <= true) & (true <= totals["high"])).all()
+    assert (totals["high"] - totals["low"]).max() < 0.17  # sampling alone gives 0.15
