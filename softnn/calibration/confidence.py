@@ -18,7 +18,7 @@ _RIDGE, _CURVE_RIDGE, _CLASS_RIDGE = 20.0, 100.0, 2.5  # on features, their prod
 _INTERCEPT_RIDGE = 0.2
 _CHECK_FOLDS, _CHECK_STEPS = 4, 3
 _LEAST_SPREAD = 1e-3
-_EVEN_TEXTS = 3  # for each class
+_EVEN_TEXTS = 2  # for each class
 
 
 @dataclass(frozen=True, eq=False)

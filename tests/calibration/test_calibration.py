@@ -23,7 +23,7 @@ def overconfidence(found):
     return np.mean([answers["confidence"].mean() - right.mean() for answers, right in found])
 
 
-@pytest.mark.parametrize("n_rows, n_draws, copies", [(30, 12, 1), (30, 12, 8), (120, 3, 1)])
+@pytest.mark.parametrize("n_rows, n_draws, copies", [(30, 20, 1), (30, 24, 8), (120, 3, 1)])
 def test_confidence_is_the_accuracy_on_fresh_rows(single, n_rows, n_draws, copies):
     assert abs(overconfidence(draws(single, n_rows, n_draws, copies=copies))) < 0.05
 
