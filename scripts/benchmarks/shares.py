@@ -9,7 +9,6 @@ from benchmarks.peers import Peers
 MODELS = {
     "softnn cnn": {},
     "softnn linear (no CNN)": {"model": "linear"},
-    "softnn cnn, no context stage": {"model_options": {"context": False}},
     "softnn linear, no context stage": {"model": "linear", "model_options": {"context": False}},
 }
 REFERENCES = {

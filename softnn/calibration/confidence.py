@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
 from softnn.calibration.features import SUPPORT, WordRates, features_of
@@ -16,6 +17,8 @@ from softnn.text.corpus import Corpus
 
 _RIDGE, _CURVE_RIDGE, _CLASS_RIDGE = 20.0, 100.0, 2.5  # on features, their products, classes
 _INTERCEPT_RIDGE = 0.2
+_AS_IT_IS, _LINE_RIDGE = np.array([0.0, 1.0]), np.array([_INTERCEPT_RIDGE, 30.0])  # level, slope
+_ENDS, _MIDDLE_TEXTS = 0.1, 300  # of a class at each end; what all its other texts are worth
 _CHECK_FOLDS, _CHECK_STEPS = 4, 3
 _LEAST_SPREAD = 1e-3
 _EVEN_TEXTS = 2  # for each class
@@ -41,22 +44,29 @@ class Confidence:
         ranges = np.array(
             [features.min(0), features.max(0), features.mean(0), features.std(0) + _LEAST_SPREAD]
         )
-        # A mixture has more topics to hit, so it gets an intercept of its own.
-        design = np.column_stack([_design(features, ranges), ~held_out.is_real])
+        design = _design(features, ranges)
         ridge = np.where(np.arange(design.shape[1]) <= features.shape[1], _RIDGE, _CURVE_RIDGE)
-        ridge[[0, -1]], tops = _INTERCEPT_RIDGE, held_out.shares.argmax(axis=1)
+        ridge[0], tops = _INTERCEPT_RIDGE, held_out.shares.argmax(axis=1)
+
+        like_later = _like_later_texts(held_out)
 
         def learn(weights: Array, *start: Any) -> tuple[Array, Array]:
             found = logistic_regression(design, right, weights, ridge, *start)
             k = held_out.shares.shape[1]
-            return found, class_offsets(design @ found, right, weights, tops, k, _CLASS_RIDGE)
+            by_class = class_offsets(design @ found, right, weights, tops, k, _CLASS_RIDGE)
+            # A mixture has more topics to hit, so real texts alone set the level and the slope.
+            line = np.column_stack([design[:, 0], design @ found + by_class[tops]])
+            level, slope = logistic_regression(
+                line, right, weights * like_later, _LINE_RIDGE, _AS_IT_IS, toward=_AS_IT_IS
+            )
+            return slope * found + level * (np.arange(len(found)) == 0), slope * by_class
 
         found, by_class = learn(weights)
         odds, folds = np.zeros(len(right)), held_out.groups % _CHECK_FOLDS
         for fold in range(_CHECK_FOLDS):
             others, others_by_class = learn(weights * (folds != fold), found, _CHECK_STEPS)
             odds = np.where(folds == fold, design @ others + others_by_class[tops], odds)
-        return cls(word_rates, ranges, found[:-1], by_class), expit(odds)
+        return cls(word_rates, ranges, found, by_class), expit(odds)
 
     def __call__(self, corpus: Corpus, sentence_shares: Array) -> Array:
         """Without calibration this is only a score: the support of the sentences that it won."""
@@ -96,3 +106,16 @@ def _weights(held_out: CalibrationSet) -> Array:
     sizes = (weights * held_out.is_real) @ held_out.true
     smoothed = normalise_rows(sizes + _EVEN_TEXTS * (sizes > 0)) * sizes.sum()
     return weights * np.where(held_out.is_real, held_out.true @ (smoothed / sizes.clip(1e-9)), 1)
+
+
+def _like_later_texts(held_out: CalibrationSet) -> Array:
+    """A weight for each real text. Where there are many, those at the ends of the file decide.
+
+    In a file that is in order of time, the others share threads and events with the training texts
+    on both sides of them. Later texts will not.
+    """
+    places = pd.Series(held_out.docs).where(held_out.docs >= 0)
+    ranks = places.groupby(held_out.true.argmax(axis=1)).rank(pct=True).to_numpy()
+    n_real = held_out.weights @ held_out.is_real
+    is_end = (ranks <= _ENDS) | (ranks > 1 - _ENDS)
+    return held_out.is_real * np.where(is_end, 1, np.minimum(_MIDDLE_TEXTS / n_real, 1))

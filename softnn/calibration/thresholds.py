@@ -22,6 +22,7 @@ class OffTopicSettings(Settings):
     confidence_weight: float = 0.17
     most_confidence: float = 0.99  # more counts no more
     highest_ceiling: float = 0.98
+    fall_power: float = 4.0  # it falls slowly at first: just past the cut, most answers are right
 
     def fits(self, scores: Array, confidence: Array) -> Array:
         odds = logit(confidence.clip(LEAST_CONFIDENCE, self.most_confidence))
@@ -57,7 +58,8 @@ class OffTopic:
         scores, highest = scores / self.spread, self.settings.highest_ceiling
         misfit = self.least_fit - self.settings.fits(scores, confidence)
         shortfall = np.minimum(self.in_domain / self.spread - scores, misfit)
-        return np.where(shortfall > 0, (highest - shortfall).clip(min=0), np.inf)
+        fallen = (shortfall / highest).clip(0, 1) ** self.settings.fall_power
+        return np.where(shortfall > 0, highest * (1 - fallen), np.inf)
 
 
 @dataclass(frozen=True)

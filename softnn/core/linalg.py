@@ -35,12 +35,13 @@ def logistic_regression(
     ridge: Array,
     start: Array | float = 0.0,
     steps: int = 14,
+    toward: Array | float = 0.0,
 ) -> Array:
     """Newton's method. scikit-learn's has one ridge for all columns."""
     found = np.zeros(design.shape[1]) + start
     for _ in range(steps):
         probabilities = expit(design @ found)
-        gradient = design.T @ (weights * (probabilities - right)) + ridge * found
+        gradient = design.T @ (weights * (probabilities - right)) + ridge * (found - toward)
         hessian = (design.T * (weights * probabilities * (1 - probabilities))) @ design
         step = np.linalg.solve(hessian + np.diag(ridge), gradient)
         found -= step / max(1, np.abs(step).max() / 2)

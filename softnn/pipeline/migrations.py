@@ -54,7 +54,12 @@ _SETTINGS = {
     "domain": {"length_power": 0.9},
     "quantifier": {"prior_texts": 0.2, "large_correction": 0.15, "drift": 3.0},
 }
-_OFF_TOPIC = {"confidence_weight": 0.17, "most_confidence": 0.99, "highest_ceiling": 0.98}
+_OFF_TOPIC = {
+    "confidence_weight": 0.17,
+    "most_confidence": 0.99,
+    "highest_ceiling": 0.98,
+    "fall_power": 1.0,
+}
 
 
 def upgrade(version: int, parts: dict[str, State]) -> None:
