@@ -19,8 +19,9 @@ from softnn.pipeline.checkpoint import read_columns
 from softnn.report.page import run_page
 from softnn.report.results import Results
 from softnn.workflows import output
-from softnn.workflows.inputs import read_dataset, read_periods, repeats_note
+from softnn.workflows.inputs import read_periods
 from softnn.workflows.options import ScoredOptions
+from softnn.workflows.reading import read_dataset, repeats_note
 from softnn.workflows.results import ScoredRun, figures_of, metrics_of
 
 

@@ -14,8 +14,9 @@ from softnn.evaluation.holdout import beside_baselines, default_split, fit_basel
 from softnn.evaluation.truth import Truth
 from softnn.report.results import Results
 from softnn.text.corpus import Corpus
-from softnn.workflows.inputs import TrainingData, repeats_note
+from softnn.workflows.inputs import TrainingData
 from softnn.workflows.options import TrainOptions
+from softnn.workflows.reading import repeats_note
 from softnn.workflows.results import Classified, TrainingCache
 
 

@@ -9,9 +9,9 @@ from softnn.core.progress import announce
 from softnn.data.labels import share_columns
 from softnn.data.write import write_table
 from softnn.references.generate import check_reference_options, generate_references
-from softnn.workflows.inputs import read_dataset, repeats_note
 from softnn.workflows.options import DataOptions, RunOptions
 from softnn.workflows.output import output_file
+from softnn.workflows.reading import read_dataset, repeats_note
 from softnn.workflows.results import Saved
 
 

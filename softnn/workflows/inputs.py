@@ -1,4 +1,4 @@
-"""The table that a run was given."""
+"""What a training run takes from its table."""
 
 import shlex
 from dataclasses import replace
@@ -10,54 +10,14 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
-from softnn.core.progress import announce
 from softnn.data.columns import require_column
 from softnn.data.corrections import read_corrections, with_corrections
 from softnn.data.dataset import Columns, Dataset
-from softnn.data.example import EXAMPLE_PATH, EXAMPLE_SEPARATOR
 from softnn.data.labels import Targets, check_no_topic
 from softnn.data.periods import Periods, as_periods
-from softnn.data.sources import Source, open_sources
 from softnn.text.corpus import as_strings
-from softnn.workflows.options import ReportOptions, TableOptions, TrainOptions
-
-
-def open_data(
-    data: TableOptions, remembered: Columns | None = None
-) -> tuple[list[Source], Columns]:
-    """Columns that are not named are those that a checkpoint remembers, or the usual ones."""
-    announce("Reading")
-    paths, usual = data.files(), remembered or Columns()
-    separator = EXAMPLE_SEPARATOR if paths == [EXAMPLE_PATH] else usual.label_separator
-    text, label = data.text or usual.text, data.label or usual.label
-    columns = Columns(text, label, data.label_separator or separator)
-    given = data.path if isinstance(data.path, pd.DataFrame) else paths
-    sources = open_sources(given, (text,) if data.text else (text, Columns.text), data.id)
-    header = Dataset.header(sources, columns)
-    # Generated references have the usual names, whatever the checkpoint remembers.
-    if data.text is None and not header.has(text) and header.has(Columns.text):
-        columns = replace(columns, text=Columns.text)
-    if data.label is None and not header.has(label):
-        columns = replace(columns, label=Columns.label)
-    return sources, columns
-
-
-def read_dataset(
-    data: TableOptions, remembered: Columns | None = None, by: str | None = None
-) -> Dataset:
-    sources, columns = open_data(data, remembered)
-    header = Dataset.header(sources, columns)  # a wrong name must not wait for a large file
-    label = None if data.label == Columns.label else data.label
-    named = {
-        "data.text": data.text,
-        "data.label": label,
-        "data.split": data.split,
-        "report.by": by,
-    }
-    for option, name in named.items():
-        if name is not None:
-            require_column(header.table, name, option, header.name)
-    return Dataset.of(sources, columns)
+from softnn.workflows.options import ReportOptions, TrainOptions
+from softnn.workflows.reading import read_dataset
 
 
 def read_periods(report: ReportOptions, dataset: Dataset) -> Periods | None:
@@ -65,11 +25,6 @@ def read_periods(report: ReportOptions, dataset: Dataset) -> Periods | None:
         return None
     column = require_column(dataset.table, report.by, "report.by", dataset.name)
     return as_periods(dataset.table[column], report.period, report.date_format)
-
-
-def repeats_note(n_repeats: int) -> list[str]:
-    note = f"{n_repeats:,} rows were dropped, as their data.id came again later."
-    return [note] if n_repeats else []
 
 
 class TrainingData(NamedTuple):

@@ -22,8 +22,9 @@ from softnn.data.sources import Source, all_chunks
 from softnn.data.workbooks import check_sheet_rows
 from softnn.pipeline.checkpoint import find_checkpoint, read_columns
 from softnn.workflows import output
-from softnn.workflows.inputs import open_data, read_periods, repeats_note
+from softnn.workflows.inputs import read_periods
 from softnn.workflows.options import ReportOptions, RunOptions
+from softnn.workflows.reading import open_data, repeats_note
 from softnn.workflows.results import Saved
 
 
