@@ -21,3 +21,17 @@ encoder:  # the heads on an embedding's sentence vectors
   batch_size: 128  # sentences
   steps: auto
   dropout: 0.4
+noisy_or:  # for sets of codes and highlights
+  learning_rate: 0.3
+  weight_decay: 0.0
+  steps: 40  # at least
+  epochs: 8
+word_cnn:  # the CNN of highlights
+  learning_rate: 0.03
+  epochs: 8
+  filters: 128
+sequence:  # the context stage of highlights
+  learning_rate: 0.01
+  weight_decay: 0.0
+  batch_size: 512  # sentences
+  steps: auto

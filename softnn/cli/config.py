@@ -139,6 +139,7 @@ def _trainer_parts(config: Config) -> set[str]:
         return set()
     has = {
         "cnn": "cnn" in options.sources,
+        "word_cnn": "cnn" in options.sources,
         "context": options.context,
         "encoder": not isinstance(vectors, CorpusOptions) or vectors.method != "lsa",
     }

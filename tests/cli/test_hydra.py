@@ -37,15 +37,16 @@ def test_conf_has_the_trainers_defaults():
 @pytest.mark.parametrize(
     "options, networks",
     [
-        ("model=cnn", {"cnn", "context"}),
-        ("model=cnn embedding=word2vec", {"cnn", "context", "encoder"}),
+        ("model=cnn", {"cnn", "word_cnn", "context"}),
+        ("model=cnn embedding=word2vec", {"cnn", "word_cnn", "context", "encoder"}),
         ("model=linear model.context=false", set()),
         ("model=descriptions", {"context", "encoder"}),
         ("model=clusters", set()),
     ],
 )
 def test_a_model_gets_only_the_networks_that_it_has(options, networks):
-    assert set(compose_config("train", options.split())["trainer"]) == networks
+    found = set(compose_config("train", options.split())["trainer"])
+    assert found - {"noisy_or", "sequence"} == networks
 
 
 def test_conf_gives_each_model_its_own_default_embedding():

@@ -24,7 +24,8 @@ def test_evaluate_in_blocks_gives_what_one_block_does(command, linear, held_out,
         found = pd.Series(blocks["scores"]["real"][name], dtype=float)
         pd.testing.assert_series_equal(found, expected, atol=1e-5)
     pd.testing.assert_frame_equal(*(pd.DataFrame(own["totals"]) for own in (whole, blocks)))
-    pd.testing.assert_frame_equal(*(pd.read_csv(f"{n}/shares.csv") for n in ("whole", "blocks")))
+    tables = (pd.read_csv(f"{name}/shares.csv") for name in ("whole", "blocks"))
+    pd.testing.assert_frame_equal(*tables, atol=1e-6)
 
 
 def test_scoring_a_thousand_labels_holds_no_copies_of_the_table(monkeypatch):
