@@ -117,8 +117,8 @@ class Pipeline:
 
     def own_confidence(self, predictions: Predictions) -> Array:
         """Before the off-topic rule."""
-        corpus, shares, _, _, is_aside = predictions
-        return self.confidence(without(corpus, is_aside), shares[~is_aside])
+        is_aside, shares = predictions.is_aside, predictions.sentence_shares
+        return self.confidence(without(predictions.corpus, is_aside), shares[~is_aside])
 
     def answers(self, predictions: Predictions, mentions: bool = False) -> pd.DataFrame:
         corpus, thresholds = predictions.corpus, self.thresholds

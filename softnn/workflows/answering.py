@@ -1,6 +1,7 @@
 """One pass of a model over a corpus, in blocks, as a table of rows × labels may be huge."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +14,22 @@ from softnn.api.classifier import SoftClassifier
 from softnn.core.arrays import Array
 from softnn.data.dataset import with_answers
 from softnn.data.labels import compact_type, row_blocks, rows_to_show, share_columns
+from softnn.data.numbers import WeightColumn
 from softnn.data.periods import Periods
 from softnn.data.write import write_chunks
 from softnn.pipeline.answers import Predictions
 from softnn.pipeline.pipeline import Pipeline
 from softnn.text.corpus import Corpus, Texts
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """What a run adds to its checkpoint."""
+
+    weight: WeightColumn | None = None
+
+    def weights_of(self, rows: pd.DataFrame) -> Array | None:
+        return self.weight(rows) if self.weight else None
 
 
 class Answered(NamedTuple):
@@ -29,10 +41,25 @@ class Answered(NamedTuple):
     is_aside: Array
     answers: pd.DataFrame
 
+    @classmethod
+    def of(
+        cls,
+        pipeline: Pipeline,
+        predictions: Predictions,
+        answers: pd.DataFrame,
+        weights: Array | None = None,
+    ) -> "Answered":
+        return cls(*predictions[1:5], answers)
+
+    @property
+    def tally(self) -> Tally:
+        return Tally.of(self.answers, mentions=self.mentions)
+
     @staticmethod
     def joined(corpus: Corpus, blocks: list["Answered"]) -> tuple[Predictions, pd.DataFrame]:
         *arrays, answers = zip(*blocks, strict=True)
-        return Predictions(corpus, *map(np.concatenate, arrays)), pd.concat(answers)
+        shares, no_topic, mentions, is_aside = map(np.concatenate, arrays)
+        return Predictions(corpus, shares, no_topic, mentions, is_aside), pd.concat(answers)
 
 
 def answered(model: SoftClassifier, texts: Texts) -> tuple[Predictions, pd.DataFrame]:
@@ -74,7 +101,7 @@ def write_answers(
                 chosen.drop(columns=columns).copy(),
                 Tally.of(answers, mentions=predictions.mentions),
             )
-            parts.append((rest, Answered(*own[1:], answers.iloc[kept]), tally))
+            parts.append((rest, Answered.of(model.pipeline_, own, answers.iloc[kept]), tally))
             yield with_answers(table.iloc[block], answers)
 
     write_chunks(blocks(), path)
