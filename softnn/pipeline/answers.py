@@ -25,6 +25,8 @@ class Predictions(NamedTuple):
     no_topic: Array  # (n_docs,)
     mentions: Array  # (n_docs, n_classes) the probability that each topic is in the text
     is_aside: Array  # (n_sentences,) see `Asides`
+    sentiment: Array | None = None  # (n_sentences,) from -1 to 1
+    learned: "Predictions | None" = None  # under a codebook: for the labels that the model learned
 
     def take(self, docs: Array) -> "Predictions":
         """`docs` are sorted places."""
@@ -37,6 +39,8 @@ class Predictions(NamedTuple):
             self.no_topic[docs],
             self.mentions[docs],
             self.is_aside[sentences],
+            None if self.sentiment is None else self.sentiment[sentences],
+            self.learned.take(docs) if self.learned else None,
         )
 
     def on_topic(self) -> Array:

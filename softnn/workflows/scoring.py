@@ -1,7 +1,7 @@
 """Scoring files in a stream, so that memory does not grow with the rows."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from softnn.data.read import join_chunks
 from softnn.data.sources import Source
 from softnn.data.write import write_chunks
 from softnn.pipeline.answers import with_mentions
-from softnn.workflows.answering import Answered
+from softnn.workflows.answering import Adaptation, Answered
 
 # Each batch looks its own words up anew, so a small one wastes time.
 _CHARACTERS_IN_A_BATCH, _ROWS_IN_A_BATCH, _SHARES_IN_A_BATCH = 1_500_000, 12_000, 2_000_000
@@ -30,6 +30,7 @@ class Scoring:
     subtopics: bool
     mentions: bool
     names_files: bool  # in a column, where a sentence's `row` alone would not say which
+    adaptation: Adaptation = field(default_factory=Adaptation)
 
     def write(
         self,
@@ -47,7 +48,7 @@ class Scoring:
             for source in sources:
                 batches = self._batches(source.chunks(), len(model.classes_))
                 for table, own in stream_threads(partial(self._score, model, source), batches):
-                    tallies[:] = [sum(tallies, Tally.of(own.answers, mentions=own.mentions))]
+                    tallies[:] = [sum(tallies, own.tally)]
                     kept[:] = [*kept, own] if tallies[0].statuses.total() <= most else []
                     announce("Predicting", tallies[0].statuses.total())
                     yield table
@@ -77,7 +78,7 @@ class Scoring:
         answers = model.annotate(
             predictions, subtopics=self.subtopics, mentions=self.mentions and is_whole
         )
-        own = Answered(*predictions[1:], answers)
+        own = Answered.of(model.pipeline_, predictions, answers, self.adaptation.weights_of(rows))
         if is_whole:
             return with_answers(rows, answers), own
         sentences = model.sentences(predictions)
