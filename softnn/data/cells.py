@@ -17,13 +17,22 @@ def cells_of(column: pd.Series) -> list[Any]:
     return column.astype(object).where(column.notna(), None).tolist()
 
 
+def as_typed(cell: Any) -> Any:
+    """A sheet has no type for whole numbers, and neither has SPSS."""
+    if type(cell) is str:
+        return cell or None
+    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e15 else cell
+
+
 def stripped(column: pd.Series) -> pd.Series:
     """Each cell as text with no space around it. What is missing is empty."""
     return column.astype(object).where(column.notna(), "").map(lambda cell: str(cell).strip())
 
 
 def flat(cell: Any) -> Any:
-    if isinstance(cell, list | tuple | np.ndarray) and not has_highlights(cell):
+    """A list of labels is joined. One that would not read back so, as [1, 0, 0], is JSON."""
+    is_list = isinstance(cell, list | tuple | np.ndarray) and not has_highlights(cell)
+    if is_list and len(set(cell)) == len(cell):
         return LIST_SEPARATOR.join(map(str, cell))
     return as_json(cell)
 

@@ -12,23 +12,24 @@ from softnn.core.arrays import Array
 from softnn.core.cache import digest
 from softnn.core.errors import InputError, listing
 from softnn.data.cells import cells_of, stripped
-from softnn.data.columns import column_key, find_column, named, require_column
-from softnn.data.highlights import (
-    Marks,
-    as_list,
-    check_inside,
-    has_highlights,
-    is_written_out,
-    read_marks,
-)
+from softnn.data.columns import Names, column_key, find_column, require_column
+from softnn.data.dataset import Columns, Dataset
+from softnn.data.highlights import Marks, check_inside, has_highlights, read_marks
 from softnn.data.labels import Targets, as_targets, label_key
-from softnn.data.read import as_paths, read_table
+from softnn.data.layouts.cells import plain_cells, pooled
+from softnn.data.layouts.columns import across_columns
+from softnn.data.layouts.ticks import is_missing
+from softnn.data.read import as_paths, with_folders_opened
+from softnn.data.sources import open_sources
 from softnn.data.workbooks import XLSX_CHARACTERS, Form, write_workbook
 
 SEPARATOR = ";"
 MOST_TO_REVIEW = 2000
 _MOST_DROP_DOWNS = 8  # in a row
-_FURTHER_LABEL = re.compile(r"label \d+")
+_FURTHER_LABEL, _KEY = re.compile(r"label \d+"), r"k[0-9a-f]{15}"
+# Where the review, Label Studio, doccano and Prodigy keep them.
+_TEXT_COLUMNS = ("text", "data.text")
+_LABEL_COLUMNS = ("annotations", "label", "entities", "spans", "accept")
 
 
 def text_key(text: Any) -> str:
@@ -59,54 +60,58 @@ def _one_to_a_cell(label: Any, n_cells: int) -> list[Any]:
     return [*(label if fits else [label]), *[None] * n_cells]
 
 
-def read_corrections(paths: Any, text_column: str, label_column: str) -> pd.DataFrame:
+def read_corrections(paths: Any, text_column: str, label_column: Names) -> pd.DataFrame:
     """The filled rows of the files: `label`, `text` and `key`. A later one overrides an earlier."""
-    parts = []
-    for path in as_paths(paths):
-        table = read_table(path, named("text", text_column))
-        text = find_column(table, "text") or require_column(
+    parts, headers = [], (*_TEXT_COLUMNS, text_column)
+    for path in with_folders_opened(paths):
+        sources = open_sources([path], headers, labels=label_column)
+        dataset = Dataset.of(sources, Columns(text_column, label_column))
+        table = dataset.table
+        found = (find_column(table, name) for name in _TEXT_COLUMNS)
+        text = next(filter(None, found), None) or require_column(
             table, text_column, "data.text", path.name
         )
-        label = find_column(table, "label") or find_column(table, label_column)
-        if label is None:
-            raise InputError(
-                f"{path.name} has no column 'label' for the corrections. Its columns are: "
-                f"{listing(table.columns)}. Give the review.xlsx of a run, with its header kept."
-            )
-        texts, keys = stripped(table[text]), stripped(table.get("key", table[text].iloc[:0]))
-        keys = keys.reindex(texts.index, fill_value="")
-        keys = keys.where(keys != "", texts.map(text_key))
-        further = [name for name in table.columns if _FURTHER_LABEL.fullmatch(column_key(name))]
-        cells = zip(*(cells_of(table[name]) for name in [label, *further]), strict=True)
-        labels = pd.Series(list(map(_joined, cells)), table.index, object)
+        texts, keys = stripped(table[text]), stripped(table.get("key", table[text]))
+        keys = keys.where(keys.str.fullmatch(_KEY), texts.map(text_key))
+        labels = pd.Series(_labels(dataset), table.index, object)
         if marks := read_marks(labels.tolist()):
             check_inside(marks, table[text], path.name)
             texts = texts.where([one is None for one in marks], table[text])  # spaces count
         rows = pd.DataFrame({"label": labels, "text": texts, "key": keys})
-        rows = rows[labels.notna() & (texts != "")]
-        if rows.empty:
+        parts.append(rows[labels.notna() & (texts != "")])
+        if parts[-1].empty and path in as_paths(paths):
             raise InputError(
-                f"{path.name} has no corrections: its column {label!r} is empty. Fill some cells, "
+                f"{path.name} has no corrections: its column of labels is empty. Fill some cells, "
                 "also where the suggestion is right, and save the file."
             )
-        parts.append(rows)
     return pd.concat(parts).drop_duplicates("key", keep="last").reset_index(drop=True)
 
 
-def _joined(cells: Sequence[Any]) -> Any:
-    """A row's drop-downs as one cell. None where they say nothing."""
-    lists = (cell.tolist() if isinstance(cell, np.ndarray) else as_list(cell) for cell in cells)
-    filled = [cell for cell in lists if cell not in (None, []) and str(cell).strip()]
-    if len(filled) < 2 or has_highlights(filled[0]):
-        return filled[0] if filled else None
-    return [name for cell in filled for name in (cell if isinstance(cell, list) else [cell])]
+def _labels(dataset: Dataset) -> list[Any]:
+    """A plain cell for each row, and None where it says nothing."""
+    table, own = dataset.table, dataset.label_columns()
+    usual = next(filter(None, (find_column(table, name) for name in _LABEL_COLUMNS)), None)
+    if usual is None and not own:
+        raise InputError(
+            f"{dataset.name} has no column 'label' for the corrections. Its columns are: "
+            f"{listing(table.columns)}. Give the review.xlsx of a run, with its header kept, or "
+            "the export of Label Studio or doccano."
+        )
+    if own and (usual is None or own[0].startswith(f"{usual}.")):
+        cells = across_columns(table[own]) if own[1:] else plain_cells(cells_of(table[own[0]]))
+        cells = cells or table[own].to_dict("records")
+    else:
+        further = [name for name in table.columns if _FURTHER_LABEL.fullmatch(column_key(name))]
+        columns = (plain_cells(cells_of(table[name])) for name in [usual, *further])
+        cells = [pooled(list(row)) for row in zip(*columns, strict=True)]
+    return [None if is_missing(cell) or cell in ([], {}) else cell for cell in cells]
 
 
 def _split(cell: Any, known: set[str]) -> Any:
     """Several labels may be typed into any cell."""
     if isinstance(cell, list) and not has_highlights(cell):
         return [name for item in cell for name in np.array(_split(item, known), object).ravel()]
-    is_typed = isinstance(cell, str) and not is_written_out(cell) and label_key(cell) not in known
+    is_typed = isinstance(cell, str) and label_key(cell) not in known
     return cell.split(SEPARATOR) if is_typed else cell
 
 
@@ -121,7 +126,8 @@ def _fixes(
     for row in np.flatnonzero(places >= 0) if marks else ():
         if not marks or (one := marks[places[row]]) is None or row >= len(texts):
             continue
-        one = one.moved(corrections["text"].iloc[places[row]], texts[row])
+        source = corrections["text"].iloc[places[row]]
+        one = one.aligned(source).moved(source, texts[row])
         own: Marks | None = targets.marks[row] if targets and targets.marks is not None else None
         if own and own.highlights:
             one, is_partial[row] = one.over(own), own.is_partial

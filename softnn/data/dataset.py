@@ -1,6 +1,10 @@
 """A user's table, with its texts, labels and split picked out."""
 
-from dataclasses import dataclass, replace
+import shlex
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,9 +12,12 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, listing
 from softnn.data.cells import stripped
-from softnn.data.columns import column_hint, find_column, require_column
-from softnn.data.highlights import check_inside, is_written_out
-from softnn.data.labels import Targets, as_targets, share_columns
+from softnn.data.columns import column_hint, find_column, label_columns, require_column
+from softnn.data.highlights import check_inside
+from softnn.data.labels import SHARE_PREFIX, Targets, as_targets, label_of, share_columns
+from softnn.data.layouts.cells import HOLDERS
+from softnn.data.layouts.columns import across_columns, likely_columns
+from softnn.data.layouts.joined import check_not_joined, split_cells
 from softnn.data.read import join_chunks
 from softnn.data.sources import Source, all_chunks
 
@@ -24,7 +31,7 @@ class Columns:
     """Where a table keeps its texts and labels."""
 
     text: str = "text"
-    label: str = "label"
+    label: Any = "label"  # one name, or several
     label_separator: str | None = None
 
 
@@ -33,19 +40,32 @@ class Dataset:
     table: pd.DataFrame
     name: str
     columns: Columns
-
     n_repeats: int = 0  # rows that were dropped, as their ids came again
+    skipped: Counter[str] = field(default_factory=Counter)  # all rows left out, by their reasons
 
     @classmethod
     def header(cls, sources: list[Source], columns: Columns) -> "Dataset":
         """With no rows yet."""
         table = pd.DataFrame(columns=sources[0].columns)
         name = listing((s.path.name for s in sources), 3)
-        return cls(table, name, columns, sum(len(source.dropped) for source in sources))
+        heirs = np.concatenate([source.repeats.heirs for source in sources])
+        n_repeats, n_pooled = int((heirs < 0).sum()), int((heirs >= 0).sum())
+        repeats = {
+            "whose data.id came again later": n_repeats,
+            "with the same text as a later row, which took the labels of both": n_pooled,
+        }
+        skipped = sum((source.skipped for source in sources), Counter[str]()) + Counter(repeats)
+        return cls(table, name, columns, len(heirs), skipped)
 
     @classmethod
     def of(cls, sources: list[Source], columns: Columns) -> "Dataset":
-        return replace(cls.header(sources, columns), table=join_chunks(all_chunks(sources)))
+        table = join_chunks(all_chunks(sources))
+        return replace(cls.header(sources, columns), table=table)
+
+    def label_columns(self) -> list[str]:
+        """None, unless all that were named are there."""
+        found = label_columns(list(self.table.columns), self.columns.label).values()
+        return list(dict.fromkeys(name for own in found for name in own)) if all(found) else []
 
     def has(self, column: str) -> bool:
         return find_column(self.table, column) is not None
@@ -61,30 +81,42 @@ class Dataset:
 
     def targets(self, compact: bool = False) -> Targets | None:
         """The label column, or else the soft labels; None where there is neither."""
-        label = self.columns.label
-        if column := find_column(self.table, label):
-            cells, separator = self.table[column].tolist(), self.columns.label_separator
-            if separator:
-                cells = [
-                    c.split(separator) if isinstance(c, str) and not is_written_out(c) else c
-                    for c in cells
-                ]
-            targets = as_targets(cells, compact)
-            if targets.marks is not None and self.has(self.columns.text):
-                check_inside(targets.marks, self.texts(), self.name)
-            return targets
-        truth = true_shares(self.table)
-        return None if truth is None or label != Columns.label else as_targets(truth, compact)
+        names, separator = self.label_columns(), self.columns.label_separator
+        if not names:
+            truth = true_shares(self.table) if self.columns.label == Columns.label else None
+            return None if truth is None else as_targets(truth, compact)
+        split = partial(split_cells, separator=separator)
+        prefix = f"{self.columns.label}."  # cats.pool is the label pool
+        given = self.table[names].rename(columns=lambda name: label_of(name.removeprefix(prefix)))
+        cells = across_columns(given, split) if names[1:] else split(given.iloc[:, 0].tolist())
+        if cells is None:
+            return as_targets(given.add_prefix(SHARE_PREFIX), compact)
+        if not separator:
+            check_not_joined(cells)
+        targets = as_targets(pd.Series(cells, dtype=object), compact)
+        if targets.marks is not None and self.has(self.columns.text):
+            check_inside(targets.marks, self.texts(), self.name)
+        return targets
 
     def required_targets(self, advice: str, compact: bool = False) -> Targets:
         targets = self.targets(compact)
         if targets is None or not targets.labelled.any():
-            label = self.columns.label
-            lack = f"no column {label!r}" if targets is None else "no label in any row"
-            raise InputError(
-                f"{self.name} has {lack}. {column_hint(self.table, label, 'data.label')}{advice}"
-            )
+            raise self.no_labels(advice, is_empty=targets is not None)
         return targets
+
+    def no_labels(self, advice: str = "", is_empty: bool = False) -> InputError:
+        """Says which columns look like labels."""
+        table, found = self.table, label_columns(list(self.table.columns), self.columns.label)
+        name = min(found, key=lambda name: bool(found[name]), default="")
+        likely = next((own for own in HOLDERS if own in table and own not in found), None)
+        hint = column_hint(table, name, "data.label", likely)
+        if spread := likely_columns(table):
+            listed = ",".join(f'"{own}"' if "," in own else own for own in spread)
+            option = f"data.label=[{listed}]"
+            quoted = shlex.quote(option) if set(option) & set('"$`!\\') else f'"{option}"'
+            hint += f", or several with {quoted}"
+        lack = "no label in any row" if is_empty else f"no column {name!r}"
+        return InputError(f"{self.name} has {lack}. {hint}{advice}")
 
     def is_test(self, split: str) -> Array:
         column = self.table[require_column(self.table, split, "data.split", self.name)]

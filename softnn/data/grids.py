@@ -1,4 +1,4 @@
-"""Delimited files and workbooks: grids of cells in which the header has to be found."""
+"""Delimited files, and any grid of cells in which the header has to be found."""
 
 import csv
 import io
@@ -11,7 +11,10 @@ from typing import Any
 
 import pandas as pd
 
-from softnn.core.errors import InputError, listing
+from softnn.core.errors import InputError
+from softnn.data.columns import distinct_names
+from softnn.data.fasttext_files import fasttext_rows, is_fasttext
+from softnn.data.headers import looks_like_data, read_header
 from softnn.data.quotes import NO_DELIMITER, read_rows
 from softnn.data.text_files import open_text, suffix_of
 
@@ -20,7 +23,7 @@ IsHeader = Callable[[str], bool]  # does this cell mark its row as the header?
 
 ROWS_AT_A_TIME = 4096
 _DELIMITERS = ",;\t|"
-_ROWS_ABOVE_HEADER = 50
+ROWS_ABOVE_HEADER = 50
 _FIELD_LIMIT = Lock()
 # The writer puts an apostrophe before what a spreadsheet would run as a formula.
 _GUARD = re.compile(r"'+[=+\-@\t\r]")
@@ -44,11 +47,14 @@ def read_delimited(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
 def _read_delimited(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
     with open_text(path) as file:
         head = file.read(1 << 16) + file.readline()
+        if suffix_of(path) != ".csv" and is_fasttext(head):
+            yield from tables_of(fasttext_rows(chain(_lines(head), file)), is_header, path.name)
+            return
         declared = re.match(r'"?sep=(.)"?.*\r?\n', head)
         head = head[declared.end() :] if declared else head
         delimiter = declared[1] if declared else _delimiter(head, suffix_of(path), is_header)
         rows = read_rows(chain(_lines(head), file), delimiter, path, bool(declared))
-        yield from _tables(_unguarded(rows), is_header, path.name)
+        yield from tables_of(_unguarded(rows), is_header, path.name)
 
 
 def _unguarded(rows: Iterable[list[str]]) -> Iterator[list[str]]:
@@ -68,8 +74,8 @@ def _delimiter(head: str, suffix: str, is_header: IsHeader) -> str:
     """The one that lays bare the header, and the widest header where several do."""
 
     def merit(delimiter: str) -> tuple[bool, int]:
-        rows = list(islice(csv.reader(_lines(head), delimiter=delimiter), _ROWS_ABOVE_HEADER))
-        place = _header_place(rows, is_header)
+        rows = list(islice(csv.reader(_lines(head), delimiter=delimiter), ROWS_ABOVE_HEADER))
+        place = header_place(rows, is_header)
         header = next((row for row in rows if any(row)), []) if place is None else rows[place]
         return place is not None, len(header)
 
@@ -77,49 +83,11 @@ def _delimiter(head: str, suffix: str, is_header: IsHeader) -> str:
     return NO_DELIMITER if merit(best) == (True, 1) else best  # one column: a comma is a comma
 
 
-def read_workbook(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
-    """Of several sheets, the one that is shown and has the wanted column."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = {
-                sheet.name: book.get_sheet_by_name(sheet.name, load_merged_cells=False)
-                for sheet in book.sheets_metadata
-                if sheet.visible == SheetVisibleEnum.Visible
-            }
-    except CalamineError as error:
-        raise InputError(
-            f"{path.name} is not a workbook that can be read ({error}). It may be damaged or have "
-            "a password: open it, and save it again as xlsx or CSV."
-        ) from None
-    fitting = [
-        sheet
-        for sheet in sheets.values()
-        if _header_place(sheet.to_python(nrows=_ROWS_ABOVE_HEADER), is_header) is not None
-    ]
-    if len(fitting) != 1 and len(sheets) != 1:
-        raise InputError(
-            f"{len(fitting) or 'None'} of the sheets of {path.name} have the column to read. Its "
-            f"sheets are: {listing(sheets)}. Check the column's name, or save the sheet that you "
-            "want as its own file."
-        )
-    rows = (fitting or list(sheets.values()))[0].to_python()
-    yield from _tables((list(map(_as_typed, row)) for row in rows), is_header, path.name)
-
-
-def _as_typed(cell: Any) -> Any:
-    """A sheet has no type for whole numbers."""
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
-        return int(cell)
-    return None if cell == "" else cell
-
-
 def _filled(row: Row) -> int:
     return sum(cell is not None and cell != "" for cell in row)
 
 
-def _header_place(rows: Sequence[Row], is_header: IsHeader) -> int | None:
+def header_place(rows: Sequence[Row], is_header: IsHeader) -> int | None:
     """The row that names the wanted column. A title may be that word too, but stands alone."""
     places = [
         place
@@ -132,15 +100,18 @@ def _header_place(rows: Sequence[Row], is_header: IsHeader) -> int | None:
     return next(iter(places), None)
 
 
-def _tables(rows: Iterator[Row], is_header: IsHeader, source: str) -> Iterator[pd.DataFrame]:
-    top = list(islice(rows, _ROWS_ABOVE_HEADER))
+def tables_of(rows: Iterator[Row], is_header: IsHeader, source: str) -> Iterator[pd.DataFrame]:
+    top = list(islice(rows, ROWS_ABOVE_HEADER))
     if not any(map(_filled, top)):
         return
-    place = _header_place(top, is_header)
+    place = header_place(top, is_header)
     found = place is not None
     if place is None:  # the widest early row, so that the error can list the columns
         place = max(range(min(len(top), 10)), key=lambda at: _filled(top[at]))
-    names = distinct_names(["" if cell is None else str(cell) for cell in top[place]])
+        _check_is_header(top[place:], source)
+    if place and read_header(_names(top[place - 1]), top[place:]).n_rows:
+        place -= 1  # a column was named by its question, which stands in the header's second row
+    names = _names(top[place])
     width = len(names)
 
     def fitted(number: int, row: Row) -> Row:
@@ -160,6 +131,20 @@ def _tables(rows: Iterator[Row], is_header: IsHeader, source: str) -> Iterator[p
         yield pd.DataFrame(chunk, columns=names, dtype=object)
 
 
+def _names(row: Row) -> list[str]:
+    return distinct_names(["" if cell is None else str(cell) for cell in row])
+
+
+def _check_is_header(rows: Sequence[Row], source: str) -> None:
+    if looks_like_data(rows):
+        shown = " | ".join(" ".join(name.split())[:60] for name in _names(rows[0])[:8])
+        raise InputError(
+            f"The header of {source} seems to be missing: its first row is {shown}. Add a first "
+            "row that names the columns, such as text and label. If this is the header, name its "
+            "column of texts with data.text="
+        )
+
+
 def _without_padding(rows: Iterable[Row], width: int) -> Iterator[Row]:
     """Drop empty rows at the end, and blank lines, unless they are the cells of a lone column."""
     n_empty = 0
@@ -172,13 +157,3 @@ def _without_padding(rows: Iterable[Row], width: int) -> Iterator[Row]:
             n_empty = 0
         else:
             n_empty += bool(row) or width == 1
-
-
-def distinct_names(header: list[str]) -> list[str]:
-    names: list[str] = []
-    for place, name in enumerate(header):
-        name = name or f"column_{place + 1}"
-        while name in names:
-            name += " "  # still matches its twin, so that naming either is reported as ambiguous
-        names.append(name)
-    return names

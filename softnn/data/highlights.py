@@ -1,10 +1,7 @@
 """Highlights: spans of a text, each with a label."""
 
-import json
 import re
-from ast import literal_eval
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -12,11 +9,14 @@ import numpy as np
 import pandas as pd
 
 from softnn.core.errors import InputError
+from softnn.data.layouts.written import is_written_out as is_written_out
 
 UNMARKED = ("no_topic", "unknown")
 _FORM = '[{"start": 0, "end": 32, "label": "billing"}]'
-_WRITTEN_OUT = re.compile(r"\s*\[?\s*\{.*[\"']start[\"']\s*:", re.DOTALL)
-_LIST = re.compile(r"""\s*\[\s*(["'\d].*)?\]\s*""", re.DOTALL)
+_WRITTEN_OUT = re.compile(
+    r"""\s*(?:\[?\s*\{.*["']start(?:_offset)?["']\s*:|\[\s*[\[(]\s*\d+\s*,)""", re.DOTALL
+)
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 class Highlight(NamedTuple):
@@ -45,6 +45,26 @@ class Marks(NamedTuple):
                 spans.append(span._replace(start=int(new[first]), end=int(new[stop - 1]) + 1))
         return self._replace(highlights=tuple(spans))
 
+    def aligned(self, text: str) -> "Marks":
+        """doccano counts an emoji twice, as a browser does. Where the words start and end tells."""
+        wide = [] if text.isascii() else [found.start() for found in _TWO_UNITS.finditer(text)]
+        if not wide:
+            return self
+        edges = np.array([span[:2] for span in self.highlights], int).reshape(-1, 2)
+        fewer = edges - np.searchsorted(np.array(wide) + np.arange(len(wide)) + 1, edges)
+
+        def fit(spans: Any) -> int:
+            inside = (text[start:end] for start, end in spans if end <= len(text))
+            around = (text[max(start - 1, 0) : start] + text[end : end + 1] for start, end in spans)
+            n_clean = sum(part == part.strip() != "" for part in inside)
+            return n_clean - sum(map(str.isalnum, "".join(around)))
+
+        if fit(fewer) <= fit(edges):
+            return self
+        pairs = zip(self.highlights, fewer.tolist(), strict=True)
+        moved = (span._replace(start=start, end=end) for span, (start, end) in pairs)
+        return self._replace(highlights=tuple(moved))
+
     def over(self, earlier: "Marks") -> "Marks":
         """With the earlier highlights that these leave alone."""
         kept = [
@@ -69,68 +89,24 @@ def check_inside(marks: Iterable[Marks | None], texts: Iterable[Any], source: st
 
 
 def read_marks(cells: list[Any]) -> list[Marks | None] | None:
-    """None for each cell of another kind; and for them all, where none has a highlight.
+    """Of plain cells. None for each of another kind; and for them all, where none has a highlight.
 
     Only beside highlights does an empty list mean that a text was read and has no topic.
     """
-    spans = {row: found for row, cell in enumerate(cells) if (found := _spans_of(cell, row))}
-    if not spans:
+    if not any(has_highlights(cell) for cell in cells if type(cell) is list):
         return None
     return [
-        Marks(tuple(_highlight(span, row) for span in spans.get(row, ())))
-        if row in spans or _is_empty_list(cell)
+        Marks(tuple(_highlight(span, row) for span in cell))
+        if type(cell) is list and (not cell or has_highlights(cell))
         else None
         for row, cell in enumerate(cells)
     ]
 
 
-def is_written_out(cell: Any) -> bool:
-    """Whether this is a spreadsheet's cell with highlights or a list in it."""
-    return isinstance(cell, str) and bool(_WRITTEN_OUT.match(cell) or as_list(cell) is not cell)
-
-
-def as_list(cell: Any) -> Any:
-    """A list of labels that was written out, as `["a", "b"]`. Any other cell stays as it is."""
-    found = _literal(cell) if isinstance(cell, str) and _LIST.fullmatch(cell) else None
-    is_list = isinstance(found, list) and all(isinstance(item, str | Real) for item in found)
-    return found if is_list else cell
-
-
 def has_highlights(cell: Any) -> bool:
     if isinstance(cell, list | tuple | np.ndarray):
-        return any(isinstance(item, Mapping) for item in cell)
+        return any(isinstance(item, Mapping | list | tuple | np.ndarray) for item in cell)
     return isinstance(cell, str) and bool(_WRITTEN_OUT.match(cell))
-
-
-def _is_empty_list(cell: Any) -> bool:
-    cell = as_list(cell)
-    return isinstance(cell, list | tuple | np.ndarray) and len(cell) == 0
-
-
-def _spans_of(cell: Any, row: int) -> list[Any] | None:
-    if isinstance(cell, str):
-        if not _WRITTEN_OUT.match(cell):
-            return None
-        cell = _parsed(cell, row)
-    if isinstance(cell, Mapping):  # otherwise a mapping holds shares
-        return [cell] if {"start", "end", "label"} <= set(cell) else None
-    return list(cell) if has_highlights(cell) else None
-
-
-def _literal(cell: str) -> Any:
-    for parse in (json.loads, literal_eval):  # pandas writes a list to CSV as Python does
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return parse(cell.strip())
-    return None
-
-
-def _parsed(cell: str, row: int) -> Any:
-    if (found := _literal(cell)) is not None:
-        return found
-    raise InputError(
-        f"The highlights of row {row + 1} cannot be read: {cell[:60]!r}. The cell may have been "
-        f"cut short. Write them as {_FORM}"
-    )
 
 
 def _highlight(span: Any, row: int) -> Highlight:

@@ -13,8 +13,11 @@ import pandas as pd
 
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.errors import InputError, listing
-from softnn.data.columns import column_key
-from softnn.data.highlights import Marks, as_list, read_marks
+from softnn.data.columns import column_key, without_optional_marks
+from softnn.data.highlights import Marks, read_marks
+from softnn.data.layouts.cells import plain_cells
+from softnn.data.layouts.columns import across_columns, is_spread
+from softnn.data.layouts.ticks import is_missing
 
 SHARE_PREFIX = "share_"
 MOST_LABELS = 1000
@@ -139,7 +142,8 @@ class Targets:
 
 def label_key(label: Any) -> str:
     """Equal for spellings of one label: case, spacing, encoding, a full stop, `1` and `1.0`."""
-    key = column_key(label).rstrip(".") or "."
+    # Turkish has two letters i, which other languages' capitals do not keep apart.
+    key = without_optional_marks(column_key(label)).replace("ı", "i").rstrip(".") or "."
     whole, dot, decimals = key.partition(".")
     return whole if dot and whole.lstrip("-").isdigit() and decimals == "0" else key
 
@@ -162,8 +166,8 @@ def as_targets(labels: Any, compact: bool = False) -> Targets:
     """Read labels, by position.
 
     Each row may be a label, a list of labels, a mapping from label to share, a list of highlights,
-    or missing.
-    A table or a two-dimensional array of numbers holds a column of shares for each label.
+    or missing, in any of the layouts of `softnn.data.layouts`.
+    A table or a two-dimensional array holds shares or ticks for each label, or columns of codes.
     With `compact`, a large table takes half the memory.
     """
     if isinstance(labels, Targets):
@@ -175,7 +179,7 @@ def as_targets(labels: Any, compact: bool = False) -> Targets:
     if getattr(labels, "ndim", 1) == 2:
         return _from_table(pd.DataFrame(labels), compact)
     rows = labels.tolist() if hasattr(labels, "tolist") else list(labels)
-    if rows and all(map(_is_row_of_shares, rows)):
+    if rows and all(map(_is_row_of_shares, rows)) and len(set(map(len, rows))) == 1:
         return _from_table(pd.DataFrame(rows), compact)
     return _from_rows(rows, compact)
 
@@ -204,6 +208,7 @@ def _by_characters(marks: Marks) -> dict[Any, float]:
 
 
 def _from_rows(rows: list[Any], compact: bool) -> Targets:
+    rows = plain_cells(rows)
     if marks := read_marks(rows):
         cells = [
             row if one is None else _by_characters(one)
@@ -215,12 +220,11 @@ def _from_rows(rows: list[Any], compact: bool) -> Targets:
 
 def _from_cells(rows: list[Any], compact: bool) -> Targets:
     docs, names, values = [], [], []
-    is_list = np.zeros(len(rows), bool)
-    for doc, row in enumerate(map(as_list, rows)):
-        is_list[doc] = isinstance(row, list | tuple | set | frozenset | np.ndarray)
-        cell = row if isinstance(row, Mapping) else dict.fromkeys(row if is_list[doc] else [row], 1)
+    is_list = np.array([type(row) is list for row in rows], bool)
+    for doc, row in enumerate(rows):
+        cell = row if type(row) is dict else dict.fromkeys(row if type(row) is list else [row], 1)
         for name, value in cell.items():
-            if name.strip() if isinstance(name, str) else not pd.isna(name):
+            if not is_missing(name):
                 docs.append(doc)
                 names.append(name)
                 values.append(value)
@@ -277,6 +281,8 @@ def _from_table(table: pd.DataFrame, compact: bool) -> Targets:
     prefixed = share_columns(table.columns)
     if table.shape[1] == 1 and not prefixed:
         return _from_rows(table.iloc[:, 0].tolist(), compact)
+    if not prefixed and table.size and is_spread(table) and (cells := across_columns(table)):
+        return _from_rows(cells, compact)
     columns = prefixed or table.columns.tolist()
     names = list(map(label_of, columns))
     classes, places = _merge_spellings(Counter(names))

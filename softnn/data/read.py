@@ -1,23 +1,25 @@
 """The one reader of tables. Cells stay as they were typed."""
 
-import json
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from softnn.core.errors import InputError, listing
 from softnn.data.columns import named, require_column
-from softnn.data.grids import ROWS_AT_A_TIME, IsHeader, read_delimited, read_workbook
-from softnn.data.text_files import open_text, suffix_of
+from softnn.data.folders import read_texts, tables_in
+from softnn.data.grids import IsHeader, read_delimited
+from softnn.data.json_files import read_json
+from softnn.data.sheets import read_workbook
+from softnn.data.text_files import suffix_of
+from softnn.data.typed_files import read_parquet, read_statistics
 
 Paths = str | Path | Sequence[str | Path]
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".parquet")  # these are written too
 _WORKBOOKS, _JSON = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), (".jsonl", ".ndjson", ".json")
-PARSED_WHOLE = (*_WORKBOOKS, ".json")
-_READABLE = tuple(dict.fromkeys([*SUFFIXES, ".tab", *_WORKBOOKS, *_JSON]))
+_STATISTICS, _FASTTEXT = (".sav", ".zsav", ".dta"), (".train", ".valid", ".test")
+PARSED_WHOLE = (*_WORKBOOKS, *_STATISTICS, ".json")
+_READABLE = tuple(dict.fromkeys([*SUFFIXES, ".tab", *_WORKBOOKS, *_JSON, *_STATISTICS, *_FASTTEXT]))
 MOST_ROWS = 5_000_000
 
 
@@ -29,13 +31,11 @@ def as_paths(paths: Paths) -> list[Path]:
 
 
 def with_folders_opened(paths: Paths) -> list[Path]:
-    """A folder that holds tables, and no texts, stands for those tables."""
+    """A folder that holds tables stands for those tables."""
     opened = []
     for path in as_paths(paths):
         check_readable(path)
-        names = [n for n in _visible_files(path) if not n.name.startswith(("_", "~$"))]
-        tables = [path / name for name in names if suffix_of(name) in _READABLE]
-        opened += [path] if not tables or any(map(_is_text_file, names)) else tables
+        opened += (path.is_dir() and tables_in(path, _READABLE)) or [path]
     return opened
 
 
@@ -87,13 +87,15 @@ def read_chunks(path: Path, is_header: IsHeader) -> Generator[pd.DataFrame, None
     check_readable(path)
     suffix = suffix_of(path)
     if path.is_dir():
-        chunks = _read_folder(path)
+        chunks = read_texts(path)
     elif suffix in _WORKBOOKS:
         chunks = read_workbook(path, is_header)
     elif suffix in _JSON:
-        chunks = _read_json(path)
+        chunks = read_json(path, is_header)
     elif suffix == ".parquet":
-        chunks = _read_parquet(path)
+        chunks = read_parquet(path)
+    elif suffix in _STATISTICS:
+        chunks = read_statistics(path)
     else:
         chunks = read_delimited(path, is_header)
     first = next(chunks, None)
@@ -101,70 +103,3 @@ def read_chunks(path: Path, is_header: IsHeader) -> Generator[pd.DataFrame, None
         raise InputError(f"{path.name} has no rows. It needs a header, then a row for each text.")
     yield first
     yield from chunks
-
-
-def _read_json(path: Path) -> Iterator[pd.DataFrame]:
-    """An object on each line, or one array of objects."""
-    parse_array = cache(json.loads)  # the records are gone through twice
-
-    def records() -> Iterator[dict[str, object]]:
-        with open_text(path) as file:
-            for number, line in enumerate(file, 1):
-                try:
-                    if line.lstrip().startswith("["):
-                        yield from ({**found} for found in parse_array(line + file.read()))
-                    elif line.strip():
-                        yield {**json.loads(line)}
-                except (json.JSONDecodeError, TypeError):
-                    raise InputError(
-                        f"Line {number} of {path.name} is not a JSON object, and opens no array of "
-                        'them. Each line should look like {"text": "…", "label": "…"}.'
-                    ) from None
-
-    names = list({name: None for found in records() for name in found})  # a key may come late
-    rows = ([found.get(name) for name in names] for found in records())
-    while chunk := list(islice(rows, ROWS_AT_A_TIME)):
-        yield pd.DataFrame(chunk, columns=names, dtype=object)
-
-
-def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
-    import pyarrow.parquet
-
-    try:
-        with pyarrow.parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
-            names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
-            for batch in file.iter_batches(ROWS_AT_A_TIME, columns=names):
-                yield batch.to_pandas(integer_object_nulls=True, ignore_metadata=True)
-    except (pyarrow.ArrowException, OSError) as error:
-        raise InputError(f"{path.name} is not whole Parquet ({error}). Export it again.") from None
-
-
-def _visible_files(folder: Path) -> list[Path]:
-    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    return [name for name in names if not any(part.startswith(".") for part in name.parts)]
-
-
-def _is_text_file(name: Path) -> bool:
-    return name.suffix.lower() in (".txt", ".md", "")
-
-
-def _read_folder(folder: Path) -> Iterator[pd.DataFrame]:
-    """Each file is a text, and its subfolder is its label."""
-    texts = list(filter(_is_text_file, _visible_files(folder)))
-    if not texts:
-        raise InputError(
-            f"The folder {folder} has neither tables nor .txt files. Give a table, a list "
-            '("data.path=[a.csv,b.csv]"), or a folder with a subfolder of texts for each label.'
-        )
-
-    def content(name: Path) -> str:
-        with open_text(folder / name) as file:
-            return file.read()
-
-    yield pd.DataFrame(
-        {
-            "file": [name.as_posix() for name in texts],
-            "text": [content(name) for name in texts],
-            "label": [name.parts[0] if len(name.parts) > 1 else "" for name in texts],
-        }
-    )

@@ -26,7 +26,7 @@ def sentence_labels(corpus: Corpus, targets: Targets) -> sparse.csr_array:
     spans = [
         (doc, span.start, span.end, places.get(label_key(span.label), k))
         for doc, one in zip(marked.tolist(), marks, strict=True)
-        for span in one.highlights
+        for span in one.aligned(corpus.texts[doc]).highlights
     ]
     docs, starts, ends, labels = np.array(spans, np.int64).reshape(-1, 4).T
     lengths = np.fromiter(map(len, corpus.texts), np.int64, len(corpus))

@@ -11,7 +11,7 @@ from softnn.data.write import write_table
 from softnn.references.generate import check_reference_options, generate_references
 from softnn.workflows.options import DataOptions, RunOptions
 from softnn.workflows.output import output_file
-from softnn.workflows.reading import read_dataset, repeats_note
+from softnn.workflows.reading import how_read, read_dataset
 from softnn.workflows.results import Saved
 
 
@@ -48,6 +48,7 @@ def generate(options: GenerateOptions) -> Generated:
     with output_file(options.out, options.overwrite, data.files(), "references.csv") as out:
         dataset = read_dataset(data)
         texts, targets = dataset.texts(), dataset.required_targets("").with_unmarked(data.unmarked)
+        notes = how_read(dataset, targets)
         if data.split:
             targets = targets.only(dataset.is_test(data.split))
         announce("Mixing")
@@ -63,4 +64,4 @@ def generate(options: GenerateOptions) -> Generated:
         write_table(references, out.scratch)
         out.publish()
     made = f"{len(references):,} references over {len(share_columns(references.columns))} topics."
-    return Generated(out.path, out.notes, [made, *repeats_note(dataset.n_repeats)])
+    return Generated(out.path, out.notes, [*notes, made])

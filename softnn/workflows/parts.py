@@ -71,6 +71,7 @@ def score_in_parts(
             scoring,
             stamp(source.path),
             source.columns,
+            source.export,
             source.dropped.tobytes(),
             len(parts),
         )

@@ -111,7 +111,7 @@ def test_a_failed_write_keeps_the_earlier_file(tmp_path):
         ("a.csv", b"", "no rows"),
         ("a.csv", b"text,label\n", "no rows"),
         ("a.csv", b"body,label\nx,y\n", "no column 'text'. Its columns are: body, label"),
-        ("a.csv", b"text,text\nx,y\n", "Several columns match"),
+        ("a.csv", b"Text,TEXT\nx,y\n", "Several columns match"),
         ("a.csv", b"text,label\nlate, again,y\n", "Row 1 .* more cells"),
         ("a.csv", b'text,label\n"open,y\nnext,z\n', "quotation mark"),
         ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\0", "not a text file"),
