@@ -15,6 +15,7 @@ from softnn.core.threads import stream_threads
 from softnn.data.dataset import with_answers
 from softnn.data.read import join_chunks
 from softnn.data.sources import Source
+from softnn.data.suggestions import suggested, write_suggestions
 from softnn.data.write import write_chunks
 from softnn.pipeline.answers import with_mentions
 from softnn.workflows.answering import Adaptation, Answered
@@ -31,6 +32,7 @@ class Scoring:
     mentions: bool
     names_files: bool  # in a column, where a sentence's `row` alone would not say which
     adaptation: Adaptation = field(default_factory=Adaptation)
+    export: str | None = None  # the labelling tool that the sentences go to
 
     def write(
         self,
@@ -53,7 +55,10 @@ class Scoring:
                     announce("Predicting", tallies[0].statuses.total())
                     yield table
 
-        write_chunks(tables(), out)
+        if self.export:
+            write_suggestions(tables(), out, self.export)
+        else:
+            write_chunks(tables(), out)
         return tallies[0]
 
     def _batches(self, chunks: Iterable[pd.DataFrame], n_classes: int) -> Iterator[pd.DataFrame]:
@@ -79,6 +84,8 @@ class Scoring:
             predictions, subtopics=self.subtopics, mentions=self.mentions and is_whole
         )
         own = Answered.of(model.pipeline_, predictions, answers, self.adaptation.weights_of(rows))
+        if self.export:
+            return suggested(rows, self.text, model.sentences(predictions)), own
         if is_whole:
             return with_answers(rows, answers), own
         sentences = model.sentences(predictions)
