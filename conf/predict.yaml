@@ -5,6 +5,7 @@ data:
   text: null  # the checkpoint's
   id: null
 unit: document
+export: null  # label_studio or doccano
 subtopics: false
 mentions: false
 report:

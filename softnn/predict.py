@@ -11,6 +11,7 @@ Options:
   data.text        The column of texts. Default: the one that the model was trained on
   data.id          A column of ids; of the rows with one id, only the last is kept
   unit             document (default), or sentence for a row for each sentence
+  export           label_studio or doccano writes the sentences as suggestions for that tool
   subtopics        true adds the sub-topic of each text. Default: false
   mentions         true adds a 0/1 column has_<label> for each label. Default: false
   report.path      Write a report too, to this .html file

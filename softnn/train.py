@@ -13,13 +13,13 @@ Examples:
 Options:
   data.path              A table (csv, tsv, txt, xlsx, jsonl, parquet), [several,tables], a folder
                          of tables, or a subfolder of texts for each label. Default: the example
-  data.text, data.label  Column names. Default: text, label
-  data.label_separator   What stands between several labels in one cell
+  data.text, data.label  Column names. Default: text, label. Labels may be [several,columns]
+  data.label_separator   What stands between several labels in one cell; none keeps cells whole
   data.unmarked          Sentences that no highlight touches: no_topic (default) or unknown
   data.id                A column of ids; of the rows with one id, only the last is kept
   data.split             A column of train and test. Default: score on a fifth, then fit on all
   data.no_topic          Your own labels for non-answers
-  data.corrections       A run's review.xlsx, with labels filled in
+  data.corrections       A run's review.xlsx with labels filled in, or a labelling tool's export
   model                  cnn (default) or linear; with few labels or none: descriptions, clusters,
                          dictionaries or markemes
   model.descriptions     For descriptions: a YAML file of labels and what they mean

@@ -16,6 +16,7 @@ from softnn.core.device import computing_on, resolve_device
 from softnn.core.errors import InputError, check_choice, check_seed
 from softnn.data.highlights import UNMARKED
 from softnn.data.labels import Targets, as_targets
+from softnn.data.layouts.joined import check_not_joined
 from softnn.data.sampling import MOST_FOR_TOTALS, sample_rows
 from softnn.metrics.coverage import check_precision
 from softnn.models.registry import ModelPlan
@@ -110,6 +111,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         check_seed(self.random_state or 0)
         model = plan.build(resolve_device(self.device), self.random_state)
         corpus = Corpus.from_texts(texts, self.language)
+        if isinstance(labels, list | tuple | pd.Series | np.ndarray) and not plan.ignores_labels:
+            check_not_joined(labels, in_python=True)
         targets = None if plan.ignores_labels else _targets(corpus, labels, self.unmarked)
         no_topic = [] if self.no_topic is None else np.ravel(self.no_topic).tolist()
         with computing_on(self.device):

@@ -1,14 +1,17 @@
 """From a command's config to its options, and from its result to the terminal's text."""
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
 import pandas as pd
 
 from softnn.cli.config import Config, options_of
-from softnn.cli.terminal import as_text
+from softnn.cli.terminal import as_text, printable
 from softnn.core.errors import InputError, check_choice, listing
+from softnn.core.progress import hearing
 from softnn.report import tables
 from softnn.studies.options import MarkemeStudy, SoftStudy
 from softnn.workflows.options import NESTED, TrainOptions
@@ -49,8 +52,16 @@ def _flat(config: Config) -> Config:
 
 
 def _train(config: Config) -> list[str]:
-    done = train(train_options(config))
-    return [*_summary(done), _written(done)]
+    told: list[str] = []
+
+    def show(notes: list[str]) -> None:
+        told.extend(notes)
+        with suppress(BrokenPipeError):  # the run is still wanted
+            print(printable("\n".join(notes)), end="\n\n", flush=True)
+
+    with hearing(show):
+        done = train(train_options(config))
+    return [*_summary(done, told), _written(done)]
 
 
 def _evaluate(config: Config) -> list[str]:
@@ -81,7 +92,7 @@ def _written(saved: Saved) -> str:
     return "\n".join([*saved.moved, f"Wrote {saved.path}{': ' * bool(names)}{listing(names, 12)}"])
 
 
-def _summary(done: Run) -> list[str]:
+def _summary(done: Run, told: Sequence[str] = ()) -> list[str]:
     if isinstance(done, StudyRun):
         return [done.heading, *map(as_text, done.tables)]
     assert isinstance(done, ScoredRun)
@@ -101,7 +112,7 @@ def _summary(done: Run) -> list[str]:
         parts += [as_text(tables.coverage_table(curve)), tables.coverage_line(analysis.pipeline)]
     if results.topic_quality and results.topic_quality["n_topics"]:
         parts.append(tables.coherence_line(results.topic_quality, results.reference))
-    return [*parts, "\n".join(results.notes)]
+    return [*parts, "\n".join(note for note in results.notes if note not in told)]
 
 
 def _totals(statuses: Counter[str], totals: pd.DataFrame) -> str:

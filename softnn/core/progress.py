@@ -9,6 +9,7 @@ Item = TypeVar("Item")
 Listener = Callable[[str, int, int | None], None]  # what is being done, steps done, steps in all
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_hearer: ContextVar[Callable[[list[str]], None] | None] = ContextVar("hearer", default=None)
 
 
 @contextmanager
@@ -24,6 +25,21 @@ def announce(activity: str, done: int = 0, total: int | None = None) -> None:
     listener = _listener.get()
     if listener is not None:
         listener(activity, done, total)
+
+
+@contextmanager
+def hearing(hearer: Callable[[list[str]], None]) -> Iterator[None]:
+    token = _hearer.set(hearer)
+    try:
+        yield
+    finally:
+        _hearer.reset(token)
+
+
+def tell(notes: list[str]) -> None:
+    """Those of a run's notes that should not wait for its end."""
+    if hearer := _hearer.get():
+        hearer(notes)
 
 
 def track(items: Iterable[Item], activity: str, total: int | None = None) -> Iterator[Item]:

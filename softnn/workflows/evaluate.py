@@ -21,7 +21,7 @@ from softnn.report.results import Results
 from softnn.workflows import output
 from softnn.workflows.inputs import read_periods
 from softnn.workflows.options import ScoredOptions
-from softnn.workflows.reading import read_dataset, repeats_note
+from softnn.workflows.reading import how_read, read_dataset
 from softnn.workflows.results import ScoredRun, figures_of, metrics_of
 
 
@@ -64,6 +64,7 @@ def _evaluate(
         data, read_columns(checkpoint) if checkpoint else None, options.report.by
     )
     targets = dataset.required_targets("", compact=True)
+    read = how_read(dataset, targets)
     if data.split:
         targets = targets.only(dataset.is_test(data.split))
     given, periods = read_predictions(files, dataset), read_periods(options.report, dataset)
@@ -84,7 +85,7 @@ def _evaluate(
             targets, every, groups, options.seed, is_codes=found.truth.is_codes, texts=texts
         )
         found.add_real(compared, targets)
-    results.notes += repeats_note(dataset.n_repeats)
+    results.notes[:0] = read
     scores = results.assessment.scores["real"].iloc[0]
     if "sources" in dataset.table and scores["n_groups"] == scores["n"]:
         results.notes.append(

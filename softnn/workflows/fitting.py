@@ -5,7 +5,7 @@ from sklearn.base import clone
 
 from softnn.api.classifier import SoftClassifier
 from softnn.core.arrays import Array
-from softnn.core.progress import announce
+from softnn.core.progress import announce, tell
 from softnn.data.example import EXAMPLE_PATH
 from softnn.data.highlights import UNMARKED
 from softnn.data.labels import Targets
@@ -16,7 +16,7 @@ from softnn.report.results import Results
 from softnn.text.corpus import Corpus
 from softnn.workflows.inputs import TrainingData
 from softnn.workflows.options import TrainOptions
-from softnn.workflows.reading import repeats_note
+from softnn.workflows.reading import how_read
 from softnn.workflows.results import Classified, TrainingCache
 
 
@@ -38,6 +38,9 @@ def classifier_of(options: TrainOptions) -> SoftClassifier:
 def classify(options: TrainOptions, data: TrainingData, cache: TrainingCache) -> Classified:
     name, dataset, targets = options.model, data.dataset, data.targets
     model = classifier_of(options)
+    read = how_read(dataset, data.given)
+    if targets is None or len(targets.used().classes) > 1:  # or an error says what was found
+        tell(read)
     announce("Splitting sentences")
     corpus = Corpus.from_texts(data.texts, options.data.language)
     is_test, found = data.is_test, Assessment()
@@ -55,7 +58,7 @@ def classify(options: TrainOptions, data: TrainingData, cache: TrainingCache) ->
     if len(corpus) > len(dataset.table):
         rows = np.arange(len(dataset.table))
         corpus, targets = corpus.take(rows), targets.take(rows) if targets else None
-    notes = _notes(options, data, model, found) + found.notes
+    notes = read + _notes(options, data, model, found) + found.notes
     subtitle = f"model={name}, {len(model.classes_)} topics, language {corpus.language}"
     results = Results(dataset.name, notes, assessment=found, subtitle=subtitle)
     learned = None if options.plan.ignores_labels else targets
@@ -96,7 +99,7 @@ def _fit_and_score(
 def _notes(
     options: TrainOptions, data: TrainingData, model: SoftClassifier, found: Assessment
 ) -> list[str]:
-    notes = repeats_note(data.dataset.n_repeats)
+    notes = []
     if options.data.files() == [EXAMPLE_PATH]:
         notes.append(
             "This is the built-in example. Its comments are model-written and model-labelled."

@@ -36,6 +36,7 @@ class TrainingData(NamedTuple):
     is_test: Array | None
     periods: Periods | None
     corrections: pd.DataFrame | None
+    given: Targets | None = None  # the table's own labels, before any corrections
 
 
 def read_training_data(options: TrainOptions) -> TrainingData:
@@ -49,7 +50,7 @@ def read_training_data(options: TrainOptions) -> TrainingData:
         rows = _few_of_each(targets, is_test, data.per_class, options.seed)
         dataset = replace(dataset, table=dataset.table[rows].reset_index(drop=True))
         targets, is_test = targets.take(rows), None if is_test is None else is_test[rows]
-    texts, corrections = as_strings(dataset.texts()), None
+    texts, corrections, given = as_strings(dataset.texts()), None, targets
     if data.corrections:
         corrections = read_corrections(
             data.corrections, dataset.columns.text, dataset.columns.label
@@ -68,7 +69,7 @@ def read_training_data(options: TrainOptions) -> TrainingData:
             "Give data.label or data.corrections, or leave it out."
         )
     return TrainingData(
-        dataset, texts, targets, is_test, read_periods(options.report, dataset), corrections
+        dataset, texts, targets, is_test, read_periods(options.report, dataset), corrections, given
     )
 
 

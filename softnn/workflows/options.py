@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from softnn.core.errors import InputError, check_choice, check_count, check_flag, check_seed
+from softnn.data.columns import Names
 from softnn.data.corrections import MOST_TO_REVIEW
 from softnn.data.dataset import Columns
 from softnn.data.example import EXAMPLE_PATH
@@ -73,7 +74,7 @@ class TableOptions(Options):
 
     path: Paths | pd.DataFrame | None = None
     text: str | None = None
-    label: str | None = None
+    label: Names | None = None
     label_separator: str | None = None
     split: str | None = None
     id: str | None = None
@@ -96,7 +97,7 @@ class DataOptions(TableOptions):
     """The table to learn from: `path`, or else a public `corpus`, or else the built-in example."""
 
     text: str | None = Columns.text
-    label: str | None = Columns.label
+    label: Names | None = Columns.label
     language: str = "auto"
     corpus: str | None = None
     no_topic: Any = None

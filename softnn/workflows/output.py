@@ -58,13 +58,17 @@ def output_folder(given: str | Path | None, overwrite: bool, inputs: Iterable[Pa
 
 
 def output_file(
-    given: str | Path | None, overwrite: bool, inputs: Iterable[Path], default_name: str
+    given: str | Path | None, overwrite: bool, inputs: Iterable[Path], table_name: str | None
 ) -> Claim:
-    out = _new_folder() / default_name if given is None else Path(given).expanduser()
+    """`table_name` is the default, and None for a file that is no table."""
+    out = _new_folder() / str(table_name) if given is None else Path(given).expanduser()
     _check_place(out, inputs)
     if out.is_dir():
-        raise InputError(f"out={out} is a folder. Name a file: out={out / f'new_{default_name}'}")
-    check_format(out)
+        raise InputError(
+            f"out={out} is a folder. Name a file: out={out / f'new_{table_name or out.name}'}"
+        )
+    if table_name:
+        check_format(out)
     if out.exists():
         _check_overwrite(out, overwrite)
     return Claim(out, overwrite)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -19,12 +19,13 @@ from softnn.data.dataset import Columns, Dataset
 from softnn.data.read import Paths, as_paths, join_chunks
 from softnn.data.sampling import MOST_FOR_TOTALS, sample_rows
 from softnn.data.sources import Source, all_chunks
+from softnn.data.suggestions import TOOLS, check_tool
 from softnn.data.workbooks import check_sheet_rows
 from softnn.pipeline.checkpoint import find_checkpoint, read_columns
 from softnn.workflows import output
 from softnn.workflows.inputs import read_periods
 from softnn.workflows.options import ReportOptions, RunOptions
-from softnn.workflows.reading import open_data, repeats_note
+from softnn.workflows.reading import open_data, skipped_note
 from softnn.workflows.results import Saved
 
 
@@ -39,6 +40,7 @@ class PredictOptions(RunOptions):
 
     checkpoint: str | Path | None = None
     unit: str = "document"
+    export: str | None = field(default=None, kw_only=True)  # a labelling tool
     subtopics: bool = False
     mentions: bool = False
     report: PageOptions = PageOptions()
@@ -54,6 +56,10 @@ class PredictOptions(RunOptions):
             raise InputError("report.by needs a report to go in. Add report.path=report.html")
         if self.unit == "sentence" and self.subtopics:
             raise InputError("Sub-topics are given to whole texts. Leave out subtopics or unit.")
+        if self.export is not None:
+            check_tool(self.export, self.out)
+            if self.cluster:
+                raise InputError("A cluster cannot write for a labelling tool. Leave it out.")
         if self.cluster:
             require_extra("cluster", "cluster.address")
 
@@ -76,7 +82,10 @@ def run_prediction(data: Any = None, **given: Any) -> PredictionRun:
     if not (paths := options.data.files()):
         raise InputError("run_prediction streams files. For a DataFrame, call model.annotate.")
     named = as_paths(cast(Paths, options.data.path))
-    out, names = output.output_tables(options.out, overwrite, named, paths, checkpoint)
+    if options.export:
+        out, names = output.output_file(options.out, overwrite, [checkpoint, *paths], None), None
+    else:
+        out, names = output.output_tables(options.out, overwrite, named, paths, checkpoint)
     if options.cluster and names is None and out.path.suffix.lower() == ".xlsx":
         raise InputError(
             "A cluster cannot write one workbook. Name a .csv, a .parquet or a folder."
@@ -106,7 +115,7 @@ def _predict(
     """Publishes `out`, and then makes the totals and the report."""
     report, address = options.report, options.cluster
     is_workbook = names is None and out.path.suffix.lower() == ".xlsx"
-    sources, columns = open_data(options.data, read_columns(checkpoint))
+    sources, columns = open_data(options.data, read_columns(checkpoint), [report.by])
     header = Dataset.header(sources, columns)
     text = str(header.texts().name)
     by = [require_column(header.table, report.by, "report.by", header.name)] if report.by else []
@@ -128,9 +137,10 @@ def _predict(
 
     model, checkpoint = load(checkpoint, device=options.device), find_checkpoint(checkpoint)
     scoring = Scoring(text, options.unit, options.subtopics, options.mentions, len(sources) > 1)
-    notes = repeats_note(sum(len(source.dropped) for source in sources))
+    scoring = replace(scoring, export=options.export)
+    notes = [TOOLS[options.export].advice(model.pipeline_.classes)] if options.export else []
     most, kept = sampling.MOST_TEXTS if report.path else MOST_FOR_TOTALS, list[Answered]()
-    if names is None and not address and (len(sources) == 1 or is_workbook):
+    if names is None and not address and (len(sources) == 1 or is_workbook or options.export):
         tally = scoring.write(model, sources, out.scratch, kept, most)
         out.publish()
     else:
@@ -143,6 +153,7 @@ def _predict(
         tally, n_kept = score_in_parts(scoring, sources, checkpoint, out, names, score)
         notes += [f"{n_kept:,} files were already finished by an earlier job."] if n_kept else []
     sample = _sampled(sources, columns, [text, *by], sample_rows(tally.statuses.total(), most))
+    notes[:0] = skipped_note(sample)
     pipeline, results = model.pipeline_, Results(sample.name, notes)
     corpus = Corpus.from_texts(sample.texts(), pipeline.language)
     if report.path or needs_adjusting(pipeline, corpus):
