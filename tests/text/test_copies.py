@@ -4,13 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
 import softnn
-from softnn.analysis.corpus import analyse
-from softnn.data.periods import as_periods
 from softnn.text.boilerplate import boilerplate
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
@@ -89,14 +86,11 @@ def test_a_footer_leaves_the_scores_and_the_trends(command, single, footer):
         assert next(iter(scores.values()))["n"] == size
 
     is_late = np.where(table["label"] == "delivery", table.index % 10 > 0, table.index % 5 == 0)
-    model, dates = softnn.load("run"), pd.Series(np.where(is_late, "2025-02-15", "2025-01-15"))
-    predictions, targets = model.read(table["text"]), softnn.data.labels.as_targets(table["label"])
-    analysis = analyse(
-        model.pipeline_, predictions, model.annotate(predictions), targets, as_periods(dates)
-    )
-    change = analysis.trends.changes[0]
-    assert (model.classes_[change.series], change.is_real) == ("delivery", True)
-    assert change.counted_once == pytest.approx(change.shares)
+    table.assign(date=np.where(is_late, "2025-02-15", "2025-01-15")).to_csv("c.csv")
+    command(f"train data.path=c.csv {QUICK} report.by=date out=dated")
+    change = json.loads(Path("dated/metrics.json").read_text())["changes"][0]
+    assert (change["name"], change["is_trend"]) == ("delivery", True)
+    assert change["shares_counting_copies_once"] == pytest.approx(change["shares"])
 
 
 @pytest.mark.parametrize(
