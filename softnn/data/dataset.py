@@ -40,7 +40,6 @@ class Dataset:
     table: pd.DataFrame
     name: str
     columns: Columns
-    n_repeats: int = 0  # rows that were dropped, as their ids came again
     skipped: Counter[str] = field(default_factory=Counter)  # all rows left out, by their reasons
 
     @classmethod
@@ -55,7 +54,7 @@ class Dataset:
             "with the same text as a later row, which took the labels of both": n_pooled,
         }
         skipped = sum((source.skipped for source in sources), Counter[str]()) + Counter(repeats)
-        return cls(table, name, columns, len(heirs), skipped)
+        return cls(table, name, columns, skipped)
 
     @classmethod
     def of(cls, sources: list[Source], columns: Columns) -> "Dataset":

@@ -17,6 +17,9 @@ from softnn.data.text_files import open_text, suffix_of
 
 Record = dict[str, Any]
 _RECORDS_TO_SEARCH = 50
+_LARGE = 1_000_000  # bytes
+# A run opens a file several times, and only all its lines tell its columns.
+_known_names: dict[tuple[Path, int, int], list[str]] = {}
 
 
 def read_json(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
@@ -45,7 +48,11 @@ def read_json(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
                     'them. Each row should look like {"text": "…", "label": "…"}.'
                 ) from None
 
-    names = list({name: None for found in records() for name in found})  # a key may come late
+    key = path.resolve(), (about := path.stat()).st_size, about.st_mtime_ns
+    if (names := _known_names.get(key)) is None:
+        names = list(dict.fromkeys(chain.from_iterable(records())))  # a key may come late
+        if about.st_size > _LARGE and not parse_whole.cache_info().currsize:
+            _known_names[key] = names
     rows = (list(map(found.get, names)) for found in records())
     while chunk := list(islice(rows, ROWS_AT_A_TIME)):
         table = pd.DataFrame(chunk, columns=names, dtype=object)

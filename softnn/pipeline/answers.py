@@ -95,8 +95,9 @@ def answer_table(
     shares = np.where(no_text[:, None], np.nan, shares)
     table = pd.concat([pd.DataFrame(answers), share_table(shares, classes)], axis=1)
     on_topic = predictions.on_topic()
-    parts = corpus.document_shares(np.stack([on_topic, 1 - on_topic], axis=1))
-    return table.assign(on_topic=np.where(no_text, np.nan, parts[:, 0]))
+    words = corpus.by_document(np.stack([on_topic, 1 - on_topic], axis=1), corpus.word_counts)
+    words[:, 1] += corpus.cut_words()
+    return table.assign(on_topic=np.where(no_text, np.nan, normalise_rows(words)[:, 0]))
 
 
 def topic_lists(named: Array, shares: Array, classes: list[Any]) -> pd.Series:
@@ -127,7 +128,7 @@ def answer_shares(answers: pd.DataFrame) -> Array:
 def sentence_table(predictions: Predictions, classes: list[Any], prior: Array) -> pd.DataFrame:
     starts, ends = predictions.corpus.spans.T
     table = pd.DataFrame({"row": predictions.corpus.sentence_docs, "start": starts, "end": ends})
-    table["text"] = pd.Series(predictions.corpus.sentence_texts(), dtype=object)
+    table["text"] = pd.Series(predictions.corpus.source_texts(), dtype=object)
     shares = or_prior(normalise_rows(predictions.sentence_shares), prior)
     largest = shares.max(axis=1, keepdims=True)
     named = shares >= np.clip(_SECOND_TOPIC * largest, _LEAST_SECOND, largest)

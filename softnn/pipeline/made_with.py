@@ -14,7 +14,14 @@ import numpy as np
 from softnn.core.arrays import Array
 from softnn.core.errors import CheckpointError
 from softnn.text.frequencies import frequency_list
-from softnn.text.language import NO_LANGUAGE, SavedLanguage, is_abbreviation, stems, stop_words
+from softnn.text.language import (
+    NO_LANGUAGE,
+    SavedLanguage,
+    is_abbreviation,
+    is_verbatim,
+    stems,
+    stop_words,
+)
 from softnn.text.stop_words import library_stop_words, usual_stop_words
 from softnn.text.words import hash_words, stem_hashes
 
@@ -39,12 +46,14 @@ def made_with(language: str) -> dict[str, Any]:
             for library, found in fingerprints(language).items()
         },
         "stemmer": getattr(language, "stemmer", language),
+        "verbatim": is_verbatim(language),
         "stop_words": "\n".join(sorted(stop_words(language))),
     }
 
 
 def checked_language(code: str, saved: dict[str, Any], folder: Path) -> str:
-    language = SavedLanguage.of(code, frozenset(saved["stop_words"].splitlines()), saved["stemmer"])
+    stops = frozenset(saved["stop_words"].splitlines())
+    language = SavedLanguage.of(code, stops, saved["stemmer"], saved.get("verbatim", False))
     for library, found in fingerprints(language).items():
         then = saved["libraries"][library]
         if found != then["fingerprint"]:
@@ -66,4 +75,6 @@ def earlier_language(code: str, words: Array, terms: Array) -> str:
     known = list(compress(listed, np.isin(hash_words(listed), words)))
     before = "dutch_porter" if code == "nl" else NO_LANGUAGE
     now, then = (np.isin(stem_hashes(known, name), terms).sum() for name in (code, before))
-    return SavedLanguage.of(code, stops, before if then > _PLAINLY_BETTER * now else code)
+    return SavedLanguage.of(
+        code, stops, before if then > _PLAINLY_BETTER * now else code, verbatim=True
+    )

@@ -12,10 +12,15 @@ import regex
 from softnn.core.arrays import Array, offsets_of
 from softnn.core.errors import InputError, check_choice, check_count, listing
 from softnn.data.labels import Targets, as_targets, label_key, share_table
+from softnn.data.layouts.joined import check_not_joined
 from softnn.references.mixtures import Mixtures, Pool, draw_as_in_paper, draw_mixtures
+from softnn.text.asides import Asides, hidden, without
+from softnn.text.boilerplate import boilerplate
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus, Texts, as_strings, check_same_length
 from softnn.text.folds import assign_folds
+from softnn.text.messages import own_parts
+from softnn.text.seen import SeenTexts
 
 KINDS = ("sentences", "passages", "paper")
 MOST_REFERENCES = 1_000_000
@@ -73,11 +78,13 @@ def generate_references(
     """
     check_reference_options(size, kind, max_topics, concentration, truth, sets)
     corpus = as_strings(texts) if kind == "paper" else Corpus.from_texts(texts, language)
+    if isinstance(labels, list | tuple | pd.Series):
+        check_not_joined(labels, in_python=True)
     targets = as_targets(labels)
     check_same_length(corpus, targets)
     doc_topics = _chosen_topics(targets, topics)
     if isinstance(corpus, Corpus):
-        sentences = _whole_sentences(corpus.join_clauses(), doc_topics)
+        sentences = _whole_sentences(_without_canned(corpus, targets).join_clauses(), doc_topics)
     else:
         sentences = _phrases(corpus, doc_topics)
 
@@ -166,6 +173,15 @@ def _disjoint_pools(
     return [pool.take(folds == fold) for fold in np.unique(folds)]
 
 
+def _without_canned(corpus: Corpus, targets: Targets) -> Corpus:
+    """A footer is no example of its text's topic."""
+    if not corpus.texts or not boilerplate(corpus).any():
+        return corpus
+    seen = SeenTexts(np.zeros(0, np.uint64))
+    asides = Asides.fit(corpus, targets, corpus.take(np.zeros(0, int)), seen)
+    return without(corpus, hidden(corpus, asides.find(corpus, seen) & boilerplate(corpus)))
+
+
 def _whole_sentences(corpus: Corpus, doc_topics: Array) -> _Sentences:
     """Each sentence on one line, and ending in a stop."""
     docs, long_enough = corpus.sentence_docs, np.diff(corpus.token_offsets) >= _LEAST_WORDS
@@ -179,6 +195,8 @@ def _whole_sentences(corpus: Corpus, doc_topics: Array) -> _Sentences:
 
 def _phrases(texts: list[str], doc_topics: Array) -> _Sentences:
     """The paper's phrases: what stands before each full stop."""
+    parts = own_parts(texts)
+    texts = [parts[doc].text if doc in parts else text for doc, text in enumerate(texts)]
     found = [
         (f"{' '.join(words)}.", doc, len(words))
         for doc in np.flatnonzero(doc_topics >= 0).tolist()

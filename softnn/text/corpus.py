@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +12,9 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, normalise_rows, offsets_of, owners, take_rows
 from softnn.core.errors import InputError
-from softnn.text.language import SavedLanguage, resolve_language
+from softnn.text.language import SavedLanguage, is_verbatim, resolve_language
+from softnn.text.markup import as_seen
+from softnn.text.messages import Cell, as_cell, own_parts
 from softnn.text.tokenise import tokenise
 
 Found = TypeVar("Found")
@@ -21,6 +24,9 @@ LONGEST_TEXT = 50_000_000  # characters
 @dataclass(frozen=True, eq=False, repr=False)
 class Corpus:
     """Documents hold sentences, and sentences hold tokens. A blank document has no sentence.
+
+    Only what a text's writer wrote has sentences: see `messages.py`. `texts` are as they were
+    given, and `spans` point into them.
 
     Build one with `Corpus.from_texts` to tokenise once for several calls.
     """
@@ -42,17 +48,24 @@ class Corpus:
         if isinstance(texts, Corpus):
             return texts
         strings = as_strings(texts)
-        language = resolve_language(language, strings)
-        found = tokenise(strings, language)._asdict()
+        parts = {} if is_verbatim(language) else own_parts(strings)
+        own = strings.copy() if parts else strings
+        for row, part in parts.items():
+            own[row], strings[row] = part.text, as_cell(strings[row], part.n_cut)
+        language = resolve_language(language, own)
+        found = tokenise(own, language)._asdict()
         found["token_offsets"] = offsets_of(found.pop("tokens_per_sentence"))
         found["sentence_offsets"] = offsets_of(found.pop("sentences_per_text"))
+        for row, part in parts.items():
+            spans = found["spans"][slice(*found["sentence_offsets"][row : row + 2])]
+            spans.flat = [edge for span in spans.tolist() for edge in part.source_span(*span)]
         return cls(strings, language, **found)
 
     @classmethod
     def in_language(cls, texts: "Texts", language: str) -> "Corpus":
         """As a model of that language reads them, even if they are a Corpus in another."""
         corpus = cls.from_texts(texts, language)
-        if corpus.language != language:
+        if corpus.language != language or is_verbatim(corpus.language) != is_verbatim(language):
             return cls.from_texts(corpus.texts, language)
         is_saved = SavedLanguage in (type(language), type(corpus.language))
         if is_saved and corpus.language is not language:
@@ -88,6 +101,28 @@ class Corpus:
         return np.diff(self.sentence_offsets) > 0
 
     def sentence_texts(self, sentences: Array | None = None) -> list[str]:
+        """As a reader sees them, with no markup."""
+        found = self.source_texts(sentences)
+        return found if is_verbatim(self.language) else as_seen(found)
+
+    def own_text(self, doc: int) -> str:
+        """All that this text's sentences say. Its words are the text's tokens."""
+        text, rows = self.texts[doc], slice(*self.sentence_offsets[doc : doc + 2])
+        spans = self.spans[rows].tolist()
+        parts = [text[start:end] for start, end in spans]
+        gaps = [text[end:start] for (_, end), (start, _) in pairwise(spans)]
+        gaps = ["", *("\n" if gap.strip() else gap for gap in gaps)]
+        parts = parts if is_verbatim(self.language) else as_seen(parts)
+        return "".join(map(str.__add__, gaps, parts))
+
+    def cut_words(self) -> Array:
+        """How many words of each text are in no sentence, as they are not its writer's."""
+        if Cell not in set(map(type, self.texts)):
+            return np.zeros(len(self))
+        return np.array([getattr(text, "n_cut", 0) for text in self.texts], float)
+
+    def source_texts(self, sentences: Array | None = None) -> list[str]:
+        """What stands at their spans."""
         chosen = slice(None) if sentences is None else sentences
         docs, spans = self.sentence_docs[chosen].tolist(), self.spans[chosen].tolist()
         return [self.texts[doc][start:end] for doc, (start, end) in zip(docs, spans, strict=True)]

@@ -56,5 +56,6 @@ def by_words(targets: Targets, corpus: Corpus) -> Targets:
     shares = np.where(
         is_whole[:, None], normalise_rows(words[:, :-1].astype(float)), targets.shares
     )
+    words[:, -1] += corpus.cut_words()
     on_topic = normalise_rows(words.astype(float))[:, :-1].sum(axis=1)
     return replace(targets, shares=shares, on_topic=np.where(is_whole, on_topic, np.nan))

@@ -19,12 +19,18 @@ class SavedLanguage(str):
 
     stops: frozenset[str]
     stemmer: str
+    verbatim: bool  # see `is_verbatim`
 
     @classmethod
-    def of(cls, code: str, stops: frozenset[str], stemmer: str) -> Self:
+    def of(cls, code: str, stops: frozenset[str], stemmer: str, verbatim: bool = False) -> Self:
         language = cls(code)
-        language.stops, language.stemmer = stops, stemmer
+        language.stops, language.stemmer, language.verbatim = stops, stemmer, verbatim
         return language
+
+
+def is_verbatim(language: str) -> bool:
+    """Formats 1 and 2 read markup, quotations and optional marks as any other text."""
+    return isinstance(language, SavedLanguage) and language.verbatim
 
 
 def check_language(language: str) -> None:

@@ -84,6 +84,6 @@ def non_answers(corpus: Corpus, claimed: Collection[str] = ()) -> Array:
     for doc in np.flatnonzero(is_candidate).tolist():
         words = _words(corpus, offsets[doc], offsets[doc + 1])
         found[doc] = bool(
-            pattern.fullmatch(words) if words else _ONLY_PUNCTUATION.fullmatch(corpus.texts[doc])
+            pattern.fullmatch(words) if words else _ONLY_PUNCTUATION.fullmatch(corpus.own_text(doc))
         )
     return found

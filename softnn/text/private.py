@@ -57,9 +57,11 @@ def _addresses(corpus: Corpus) -> Iterator[Array]:
     """Their runs of tokens. The words alone would not do: all of jane.smith@mail.com are common."""
     texts, offsets = corpus.texts, corpus.doc_token_offsets
     for doc in {doc for sign in _SIGNS for doc, text in enumerate(texts) if sign in text}:
-        starts, _ = find_words(*encode(texts[doc] + " ")[:2])
-        for found in _ADDRESS.finditer(texts[doc]):
-            yield offsets[doc] + np.searchsorted(starts, found.span())
+        text = corpus.own_text(doc)
+        starts, _ = find_words(*encode(text + " ")[:2])
+        for found in _ADDRESS.finditer(text):
+            places = offsets[doc] + np.searchsorted(starts, found.span())
+            yield places.clip(max=offsets[doc + 1])
 
 
 def _storable(plain: Corpus, corpus: Corpus) -> Array:

@@ -69,6 +69,9 @@ class SeenTexts:
         found[docs[new[docs] == 0]] = True
         return found
 
+    def has_sentence(self, fingerprints: Array) -> Array:
+        return self._has(fingerprints) | self._has(~fingerprints)
+
     def _has(self, hashes: Array) -> Array:
         return find_sorted(self.hashes, hashes) >= 0
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from softnn.core.arrays import Array, batches, offsets_of
 from softnn.core.threads import map_threads
+from softnn.data.columns import without_optional_marks
 from softnn.text.characters import encode
-from softnn.text.language import is_abbreviation
+from softnn.text.language import is_abbreviation, is_verbatim
 from softnn.text.sentences import find_sentences
 from softnn.text.words import find_words, hash_spans, hash_words, spell
 
@@ -58,7 +59,7 @@ def _spaced_lengths(texts: list[str]) -> Array:
 
 
 def _read_words(
-    codes: Array, kinds: Array, lower: Array
+    codes: Array, kinds: Array, lower: Array, verbatim: bool = False
 ) -> tuple[Array, Array, list[str], Array, Array]:
     starts, ends = find_words(codes, kinds)
     tokens, hashes = pd.factorize(hash_spans(codes, lower, starts, ends), size_hint=len(ends) // 8)
@@ -66,13 +67,13 @@ def _read_words(
     spelling = spell(codes, lower, starts[first], ends[first]).tobytes().decode("utf-32-le")
     words = spelling.split()
     if not spelling.isascii():
-        words, hashes, tokens = _merge_spellings(words, tokens)
+        words, hashes, tokens = _merge_spellings(words, tokens, verbatim)
     return starts, ends, words, hashes, tokens.astype(np.int32)
 
 
 def _tokenise_part(texts: list[str], language: str) -> Tokenised:
     codes, kinds, lower = encode(" ".join([*texts, " "]))
-    starts, ends, words, hashes, tokens = _read_words(codes, kinds, lower)
+    starts, ends, words, hashes, tokens = _read_words(codes, kinds, lower, is_verbatim(language))
     abbreviations = np.zeros(len(words), bool)
     before_dot = (codes[ends] == ord(".")) & (ends - starts <= _LONGEST_ABBREVIATION)
     asked = pd.unique(tokens[before_dot])
@@ -82,15 +83,18 @@ def _tokenise_part(texts: list[str], language: str) -> Tokenised:
     return Tokenised(words, hashes, tokens, *sentences)
 
 
-def _merge_spellings(words: list[str], tokens: Array) -> tuple[list[str], Array, Array]:
+def _merge_spellings(
+    words: list[str], tokens: Array, verbatim: bool
+) -> tuple[list[str], Array, Array]:
     """Make one word of forms that differ only in encoding, such as composed accents."""
-    plain = [word if word.isascii() else normal_form(word) for word in words]
+    plain = [word if word.isascii() else normal_form(word, verbatim) for word in words]
     ids, hashes = pd.factorize(hash_words(plain))
     return [plain[at] for at in _first_places(ids).tolist()], hashes, ids[tokens]
 
 
-def normal_form(word: str) -> str:
-    return unicodedata.normalize("NFKC", word.replace("\xad", "")).lower().replace(" ", "")
+def normal_form(word: str, verbatim: bool = False) -> str:
+    word = unicodedata.normalize("NFKC", word.replace("\xad", "")).lower().replace(" ", "")
+    return word if verbatim else without_optional_marks(word)
 
 
 def _first_places(ids: Array) -> Array:

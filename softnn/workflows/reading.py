@@ -106,8 +106,3 @@ def _labels_line(dataset: Dataset, targets: Targets, has_text: Array) -> str:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (int(count) != 1)}"
-
-
-def repeats_note(n_repeats: int) -> list[str]:
-    note = f"{n_repeats:,} rows were dropped, as their data.id came again later."
-    return [note] if n_repeats else []

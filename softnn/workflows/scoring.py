@@ -1,6 +1,7 @@
 """Scoring files in a stream, so that memory does not grow with the rows."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,10 +19,25 @@ from softnn.data.sources import Source
 from softnn.data.suggestions import suggested, write_suggestions
 from softnn.data.write import write_chunks
 from softnn.pipeline.answers import with_mentions
+from softnn.pipeline.canned import NewLines
+from softnn.text.corpus import Texts
 from softnn.workflows.answering import Adaptation, Answered
 
 # Each batch looks its own words up anew, so a small one wastes time.
 _CHARACTERS_IN_A_BATCH, _ROWS_IN_A_BATCH, _SHARES_IN_A_BATCH = 1_500_000, 12_000, 2_000_000
+_FILES_TO_SAMPLE = 5
+
+
+def set_aside_new_lines(model: SoftClassifier, texts: Texts) -> NewLines:
+    found = NewLines.find(model.pipeline_, texts)
+    model.pipeline_ = found.applied(model.pipeline_)
+    return found
+
+
+def first_texts(sources: list[Source], column: str) -> Iterator[object]:
+    """The top of some of the files."""
+    for source in sources[:: len(sources) // _FILES_TO_SAMPLE + 1]:
+        yield from next(source.chunks())[column].tolist()
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,7 @@ class Scoring:
     names_files: bool  # in a column, where a sentence's `row` alone would not say which
     adaptation: Adaptation = field(default_factory=Adaptation)
     export: str | None = None  # the labelling tool that the sentences go to
+    new_lines: NewLines = field(default_factory=NewLines)
 
     def write(
         self,
@@ -45,6 +62,8 @@ class Scoring:
         """The answers go to `kept` too, unless the rows turn out to be more than `most`."""
         kept = [] if kept is None else kept
         tallies: list[Tally] = []
+        model = copy(model)  # a worker keeps it for other jobs
+        model.pipeline_ = self.new_lines.applied(model.pipeline_)
 
         def tables() -> Iterator[pd.DataFrame]:
             for source in sources:
