@@ -19,6 +19,7 @@ PARTS = {
     "embeddings": "every embedding on four corpora; word similarity; mining",
     "descriptions": "label names against cosine; corrections; a wanted precision",
     "doubt": "texts that no label covers",
+    "reading": "texts with markup, quotations, signatures and canned lines; reading speed",
     "totals": "totals under a shifted mix",
     "trends": "what the report finds in a real export, and with shuffled dates",
     "scale": "large files, start-up, one text, a cluster",

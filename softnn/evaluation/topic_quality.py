@@ -65,7 +65,7 @@ def held_out_coherence(
         return None, len(held)
     part = predictions.take(fitting)
     twins = find_subtopics(part.corpus, part.by_class(), found.classes, method, found.asked, seed)
-    index = ReferenceIndex.from_texts([predictions.corpus.texts[doc] for doc in held], *unit)
+    index = ReferenceIndex.from_texts(list(map(predictions.corpus.own_text, held)), *unit)
     places, first = [], 0
     for own, other in zip(found.by_class, twins.by_class, strict=True):
         has_twins = own.words and other.words

@@ -18,11 +18,11 @@ from softnn.calibration.training_labels import TrainingLabels
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.errors import InputError
 from softnn.core.lookup import first_with
-from softnn.data.labels import Targets, check_no_topic
+from softnn.data.labels import Targets, check_no_topic, label_key
 from softnn.metrics.coverage import threshold_for
 from softnn.models.protocol import HeldOut, Model
 from softnn.pipeline.pipeline import Pipeline
-from softnn.text.asides import Asides
+from softnn.text.asides import Asides, for_training
 from softnn.text.copies import copy_groups, one_of_each
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import claimed_words, non_answers
@@ -41,31 +41,25 @@ def fit_pipeline(
     typed: Mapping[Any, list[str]] | None = None,
 ) -> Pipeline:
     """`typed` has the descriptions or dictionary entries that the user gave for each label."""
+    rows = np.arange(0, len(corpus), len(corpus) // _MOST_FOR_DOMAIN + 1)
+    seen, whole = SeenTexts.of(corpus), corpus
+    asides, claimed = _fit_asides(corpus, rows, targets, [*no_topic], typed or {}, seen)
+    corpus = for_training(corpus, asides.find(corpus, seen, claimed))
     returned: Any = model.fit(corpus, targets)
     folds: Iterable[HeldOut] = () if returned is None or returned is model else returned
     model.classes = np.asarray(model.classes, object).tolist()
     check_no_topic(no_topic, model.classes)
-    rows = np.arange(0, len(corpus), len(corpus) // _MOST_FOR_DOMAIN + 1)
     sample = corpus.take(rows) if len(rows) < len(corpus) else corpus
-    rates, seen = WordRates.of(sample), SeenTexts.of(corpus)
+    rates = WordRates.of(sample)
     pipeline = Pipeline(
-        name, model, corpus.language, np.ones(0), Confidence(rates), seen, [*no_topic]
+        name, model, corpus.language, np.ones(0), Confidence(rates), seen, [*no_topic], claimed
     )
-    examples = [
-        text for name, texts in (typed or {}).items() if name in pipeline.classes for text in texts
-    ]
-    pipeline.claimed = claimed_words(Corpus.from_texts(examples, corpus.language))
-    topics = targets.without([*no_topic]) if targets else None
-    given = Corpus.from_texts([*examples, *pipeline.names.texts], corpus.language)
-    pipeline.asides = Asides.fit(sample, topics.take(rows) if topics else None, given, seen)
-    if topics:
-        is_claimed = topics.labelled & non_answers(corpus)
-        pipeline.claimed += claimed_words(corpus.take(is_claimed))
+    pipeline.asides = asides
 
     confidence = np.full(len(sample), np.nan)
     folds = _on_topics(pipeline.is_topic, folds)
     if held_out := CalibrationSet.of(folds, corpus, rates, pipeline.names, pipeline.find_asides):
-        fingerprints = seen.fingerprints(corpus)
+        fingerprints = seen.fingerprints(whole)
         judged = _calibrate(pipeline, held_out, fingerprints, precision)
         confidence = np.append(judged, np.nan)[first_with(held_out.docs, rows)]
         pipeline.quantifier = Quantifier.fit(held_out, judged)
@@ -80,6 +74,27 @@ def fit_pipeline(
     is_mixed = bool(held_out and held_out.is_mixed)
     _fit_domain(pipeline, sample, targets.take(rows) if targets else None, confidence, is_mixed)
     return pipeline
+
+
+def _fit_asides(
+    corpus: Corpus,
+    rows: Array,
+    targets: Targets | None,
+    no_topic: list[Any],
+    typed: Mapping[Any, list[str]],
+    seen: SeenTexts,
+) -> tuple[Asides, list[str]]:
+    """From the texts at `rows`. With the words of the non-answers that the user gave a topic."""
+    keys, topics = set(map(label_key, no_topic)), targets.without(no_topic) if targets else None
+    typed = {name: texts for name, texts in typed.items() if label_key(name) not in keys}
+    examples = [text for texts in typed.values() for text in texts]
+    claimed = claimed_words(Corpus.from_texts(examples, corpus.language))
+    if topics:
+        claimed += claimed_words(corpus.take(topics.labelled & non_answers(corpus)))
+    names = map(str, [*typed, *(topics.classes if topics else ())])
+    given = Corpus.from_texts([*examples, *names], corpus.language)
+    sample = corpus.take(rows) if len(rows) < len(corpus) else corpus
+    return Asides.fit(sample, topics.take(rows) if topics else None, given, seen), claimed
 
 
 def _on_topics(is_topic: Array, folds: Iterable[HeldOut]) -> Iterator[HeldOut]:

@@ -20,7 +20,7 @@ from softnn.data.dataset import Columns
 from softnn.data.labels import label_key
 from softnn.models.protocol import HasOutput, Model, Output
 from softnn.pipeline.answers import Predictions, answer_table, or_prior, with_mentions
-from softnn.text.asides import Asides, without
+from softnn.text.asides import Asides, hidden, without
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 from softnn.text.seen import SeenTexts
@@ -66,6 +66,17 @@ class Pipeline:
         return Corpus.from_texts(list(map(str, self.classes)), self.language)
 
     def read(self, corpus: Corpus) -> Predictions:
+        """The model is not shown the asides, which would sway how it reads the rest."""
+        is_aside = self.find_asides(corpus)
+        if not is_aside.any():
+            return self._read(corpus, is_aside)
+        is_hidden = hidden(corpus, is_aside)
+        own = self._read(without(corpus, is_hidden), is_aside[~is_hidden])
+        shares = np.zeros((corpus.n_sentences, len(self.classes)), own.sentence_shares.dtype)
+        shares[~is_hidden] = own.sentence_shares
+        return own._replace(corpus=corpus, sentence_shares=shares, is_aside=is_aside)
+
+    def _read(self, corpus: Corpus, is_aside: Array) -> Predictions:
         model = self.model
         shares, margins, named = (
             model.output(corpus)
@@ -83,7 +94,6 @@ class Pipeline:
             no_topic |= corpus.document_shares(shares)[:, ~self.is_topic].sum(axis=1) > 0.5
             shares = shares[:, self.is_topic]
             margins, named = (a if a is None else a[:, self.is_topic] for a in (margins, named))
-        is_aside = self.find_asides(corpus)
         shares = shares * ~is_aside[:, None] if is_aside.any() else shares
         mentions = self._mentions(without(corpus, is_aside), shares[~is_aside], margins, named)
         if self.asides:
@@ -96,11 +106,7 @@ class Pipeline:
     def find_asides(self, corpus: Corpus) -> Array:
         if self.asides is None:
             return np.zeros(corpus.n_sentences, bool)
-        found = self.asides.find(corpus, self.seen)
-        if self.claimed and found.any() and corpus.texts:
-            is_claimed = non_answers(corpus) & ~non_answers(corpus, self.claimed)
-            found &= ~is_claimed[corpus.sentence_docs]
-        return found
+        return self.asides.find(corpus, self.seen, self.claimed)
 
     def _mentions(
         self, corpus: Corpus, sentence_shares: Array, margins: Array | None, named: Array | None
@@ -126,7 +132,8 @@ class Pipeline:
         confidence = self.own_confidence(predictions)
         confidence *= shares.any(axis=1) & ~predictions.no_topic
         if self.domain and thresholds.off_topic:
-            ceiling = thresholds.off_topic.ceiling(self.domain(corpus), confidence)
+            own = without(corpus, hidden(corpus, predictions.is_aside))
+            ceiling = thresholds.off_topic.ceiling(self.domain(own), confidence)
             ceiling *= min(thresholds.confidence, LEAST_CONFIDENCE)
             confidence = np.minimum(confidence, ceiling)
         shares = or_prior(shares, self.prior)

@@ -113,6 +113,7 @@ def _score_checkpoint(
     from softnn.models.registry import model_spec
     from softnn.text.corpus import Corpus
     from softnn.workflows.answering import write_answers
+    from softnn.workflows.scoring import set_aside_new_lines
 
     model = load(checkpoint, device=options.device)
     corpus = Corpus.from_texts(texts, model.pipeline_.language)
@@ -130,6 +131,8 @@ def _score_checkpoint(
             f"Its own are: {listing(model.classes_, 5)}. Name the right column with data.label=."
         )
     seen = model.has_seen(corpus)
+    is_mixed = "sources" in dataset.table  # generated references repeat their sentences
+    notes = [] if is_mixed else set_aside_new_lines(model, corpus).notes
     wanted = rows_to_score(corpus, targets, seen)
     answers, sample = write_answers(model, corpus, dataset.table, folder / output.SHARES, wanted)
     baselines = fit_baselines(corpus, targets, False, options.seed)
@@ -155,6 +158,7 @@ def _score_checkpoint(
         found.notes.append(
             f"The model does not know these labels, so it gets them wrong: {listing(new, 6)}."
         )
+    found.notes.extend(notes)
     del answers
     analysis = sample.analysis(model.pipeline_, periods)
     return Results(

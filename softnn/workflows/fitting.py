@@ -18,6 +18,7 @@ from softnn.workflows.inputs import TrainingData
 from softnn.workflows.options import TrainOptions
 from softnn.workflows.reading import how_read
 from softnn.workflows.results import Classified, TrainingCache
+from softnn.workflows.scoring import set_aside_new_lines
 
 
 def classifier_of(options: TrainOptions) -> SoftClassifier:
@@ -85,7 +86,8 @@ def _fit_and_score(
         lambda: fit_baselines(training, targets.take(~is_test), supervised, options.seed),
     )
     test = corpus.take(is_test)
-    return assess(
+    notes = set_aside_new_lines(model, test).notes
+    found = assess(
         beside_baselines(model.model, model.annotate, baselines),
         test,
         targets.take(is_test),
@@ -94,6 +96,8 @@ def _fit_and_score(
         size=options.references,
         seed=options.seed,
     )
+    found.notes.extend(notes)
+    return found
 
 
 def _notes(

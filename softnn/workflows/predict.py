@@ -133,11 +133,12 @@ def _predict(
     from softnn.text.corpus import Corpus
     from softnn.workflows.answering import Answered, answered
     from softnn.workflows.parts import score_here, score_in_parts
-    from softnn.workflows.scoring import Scoring
+    from softnn.workflows.scoring import Scoring, first_texts, set_aside_new_lines
 
     model, checkpoint = load(checkpoint, device=options.device), find_checkpoint(checkpoint)
     scoring = Scoring(text, options.unit, options.subtopics, options.mentions, len(sources) > 1)
-    scoring = replace(scoring, export=options.export)
+    new_lines = set_aside_new_lines(model, first_texts(sources, text))
+    scoring = replace(scoring, export=options.export, new_lines=new_lines)
     notes = [TOOLS[options.export].advice(model.pipeline_.classes)] if options.export else []
     most, kept = sampling.MOST_TEXTS if report.path else MOST_FOR_TOTALS, list[Answered]()
     if names is None and not address and (len(sources) == 1 or is_workbook or options.export):
@@ -153,7 +154,7 @@ def _predict(
         tally, n_kept = score_in_parts(scoring, sources, checkpoint, out, names, score)
         notes += [f"{n_kept:,} files were already finished by an earlier job."] if n_kept else []
     sample = _sampled(sources, columns, [text, *by], sample_rows(tally.statuses.total(), most))
-    notes[:0] = skipped_note(sample)
+    notes[:0] = skipped_note(sample) + new_lines.notes
     pipeline, results = model.pipeline_, Results(sample.name, notes)
     corpus = Corpus.from_texts(sample.texts(), pipeline.language)
     if report.path or needs_adjusting(pipeline, corpus):

@@ -1,7 +1,12 @@
 """Greetings, footers and canned lines get no topic's share, unless the labels claim them."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
 
 import softnn
 from softnn import SoftClassifier
@@ -56,3 +61,43 @@ def test_a_label_for_greetings_keeps_them(train):
 def test_a_footer_describes_no_topic_even_with_no_labels(texts):
     model = SoftClassifier("clusters", n_topics=4).fit(texts)
     assert "addressee" not in str(model.describe(texts))
+
+
+def test_an_email_gets_the_shares_of_its_new_text(linear, held_out):
+    clean = held_out["text"][:40]
+    quoted = "\n\nOn 5 Jan 2026 at 09:14, Shop wrote:\n> " + held_out["text"][40:80].to_numpy()
+    signed = "<p>" + clean + "</p>\nKind regards,<br>Returns Desk<br>Ask about free delivery"
+    expected = linear.annotate(clean)
+    for texts in (clean + quoted, signed):
+        found = linear.annotate(texts)
+        assert_frame_equal(found.drop(columns="on_topic"), expected.drop(columns="on_topic"))
+        assert (found["on_topic"] < expected["on_topic"]).all()
+    rows = linear.sentences(signed)
+    spans = zip(rows["row"], rows["start"], rows["end"], strict=True)
+    assert [signed[row][start:end] for row, start, end in spans] == rows["text"].tolist()
+    assert rows["text"].tolist() == linear.sentences(clean)["text"].tolist()
+
+
+def test_asides_do_not_sway_the_rest(model):
+    lines = ["Hello!", "How can I help you today?", PARCEL, FOOTER]
+    assert_allclose(*model.predict_proba(["\n".join(lines), PARCEL]), atol=1e-6)
+
+
+def test_a_command_sets_aside_the_footer_of_its_file(command, linear, held_out):
+    linear.save("model")
+    hint = np.where(held_out["label"] == "billing", "\nThis concerns one of our invoices.", "")
+    footer = "\nOur couriers deliver your parcel on every weekday."
+    held_out.assign(text=held_out["text"] + hint + footer).to_csv("new.csv")
+    assert "1 sentence recurs" in command(
+        "predict checkpoint=model data.path=new.csv unit=sentence out=a.csv"
+    )
+    on_topic = pd.read_csv("a.csv").groupby("text")["on_topic"].max()
+    assert on_topic[footer.strip()] == 0
+    assert on_topic["This concerns one of our invoices."] > 0
+
+
+def test_an_earlier_checkpoint_still_reads_every_word(tmp_path):
+    softnn.load(Path(__file__).parents[1] / "checkpoints/format_2/cnn").save(tmp_path)
+    text = f"{PARCEL}\n> {CLAIM}"
+    for given in ([text], softnn.Corpus.from_texts([text])):
+        assert len(softnn.load(tmp_path).sentences(given)) == 2

@@ -103,7 +103,9 @@ class DescribedModel(TwoStageModel):
     ) -> Iterable[HeldOut]:
         settings, own, guess = self.settings.guess, described.corpus, None
         if not labels.labelled.all():
-            openings = self.encoder.encode(corpus.texts).astype(np.float32)
+            openings = self.encoder.encode(list(map(corpus.own_text, range(len(corpus))))).astype(
+                np.float32
+            )
             wholes = document_vectors(vectors, corpus.word_counts, corpus.sentence_offsets)
             matched = match(corpus, vectors, openings, described, settings)
             points = document_points(corpus, unit_length(wholes + openings), rng)
