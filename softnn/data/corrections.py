@@ -29,7 +29,7 @@ _MOST_DROP_DOWNS = 8  # in a row
 _FURTHER_LABEL, _KEY = re.compile(r"label \d+"), r"k[0-9a-f]{15}"
 # Where the review, Label Studio, doccano and Prodigy keep them.
 _TEXT_COLUMNS = ("text", "data.text")
-_LABEL_COLUMNS = ("annotations", "label", "entities", "spans", "accept")
+_LABEL_COLUMNS = ("label", "annotations", "entities", "spans", "accept")
 
 
 def text_key(text: Any) -> str:

@@ -12,8 +12,9 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError, listing
 from softnn.data.cells import cells_of, stripped
-from softnn.data.columns import column_key, distinct_names, find_column, named, repeated_columns
+from softnn.data.columns import column_key, distinct_names, named, repeated_columns
 from softnn.data.headers import OTHER_NAMES, ROWS_TO_JUDGE, read_header
+from softnn.data.labels import label_key
 from softnn.data.layouts.ticks import LISTS, is_missing
 from softnn.data.nested import field, home_of, nested_names
 
@@ -84,7 +85,7 @@ class Export:
                 skipped[f"of {self.tool}'s header"] += n_rows
             reasons = {"with the header again": self._headers(chunk, source)}
             if self.verdict:
-                refused = stripped(chunk[self.verdict]).isin(_REFUSALS).to_numpy()
+                refused = _verdicts(chunk[self.verdict]).isin(_REFUSALS).to_numpy()
                 reasons["rejected or ignored in Prodigy"] = refused
             if (is_skipped := np.any(list(reasons.values()), axis=0)).any():
                 skipped += Counter({why: int(rows.sum()) for why, rows in reasons.items()})
@@ -168,12 +169,18 @@ def _check_flat(texts: pd.DataFrame, name: str) -> None:
 
 
 def _prodigy_column(table: pd.DataFrame, wanted: list[str]) -> str | None:
-    if "answer" not in table.columns or "answer" in map(column_key, wanted):
+    column = next(filter(named("answer"), table.columns), None)
+    if column is None or "answer" in map(column_key, wanted):
         return None
-    if not any(find_column(table, name) for name in _PRODIGY_COLUMNS):
+    if not any(map(named(*_PRODIGY_COLUMNS), table.columns)):
         return None
-    verdicts = set(stripped(table["answer"])) - {"", "answer"}
-    return "answer" if verdicts and verdicts <= {"accept", *_REFUSALS} else None
+    verdicts = set(_verdicts(table[column])) - {".", "answer"}
+    return column if verdicts and verdicts <= {"accept", *_REFUSALS} else None
+
+
+def _verdicts(column: pd.Series) -> pd.Series:
+    typed = stripped(column)
+    return typed.map({cell: label_key(cell) for cell in set(typed)})
 
 
 def _one_text(cells: Iterable[Any]) -> Any:

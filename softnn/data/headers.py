@@ -56,8 +56,7 @@ def looks_like_data(rows: Rows) -> bool:
 
 
 def _has_import_ids(row: list[str]) -> bool:
-    filled = [cell for cell in row if cell]
-    return bool(filled) and all(cell[0] == "{" and "ImportId" in cell[:14] for cell in filled)
+    return any(cell.startswith("{") and "ImportId" in cell[:14] for cell in row)
 
 
 def _are_questions(keys: list[str], rows: list[list[str]]) -> bool:

@@ -88,8 +88,7 @@ def suggested(rows: pd.DataFrame, text: str, sentences: pd.DataFrame) -> pd.Data
     for row, start, end, topics in zip(*columns, strict=True):
         highlights[row] += [Highlight(start, end, str(name)) for name in topics]
     own = pd.DataFrame({"text": list(map(str, rows[text])), "label": highlights}, dtype=object)
-    others = rows.drop(columns=text).rename(columns={"annotations": "input_annotations"})
-    return with_answers(others, own).iloc[sentences["row"].unique()]
+    return with_answers(rows.drop(columns=text), own).iloc[sentences["row"].unique()]
 
 
 def write_suggestions(tables: Iterable[pd.DataFrame], path: Path, tool: str) -> None:

@@ -186,7 +186,9 @@ def test_labels_in_a_cell(save, suffix, cell):
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
-@pytest.mark.parametrize("kind", [list, np.array, lambda row: np.array(row, float)])
+@pytest.mark.parametrize(
+    "kind", [list, np.array, lambda row: np.array(row, float), lambda row: list(map(str, row))]
+)
 def test_ticks_by_position(save, suffix, kind):
     path = save({"text": TEXTS, "label": list(map(kind, TICKS))}, suffix)
     check(path, [list(map(NAMES.index, own)) for own in LISTS])

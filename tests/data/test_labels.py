@@ -55,6 +55,8 @@ def test_ticks_are_a_list():
         (np.array([[0.5, 0.5], [0.2, 0.3]]), "row 2"),
         (np.array([[1.5, -0.5]]), "negative"),
         (list(map(str, range(1001))), "limit is 1,000"),
+        ([[1, 0, 0], [0, 1, 0], [0, 1]], "rows of 3 ticks or shares, but row 3"),
+        ([[1, 0, 0], [0, 1, 0], [0, "?", 0]], "but row 3"),
         ("billing", "one label for each text"),
     ],
 )

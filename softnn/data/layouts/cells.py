@@ -2,13 +2,15 @@
 
 import re
 import reprlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from softnn.core.errors import InputError, listing
+from softnn.core.errors import InputError
 from softnn.data.layouts.label_studio import is_annotations, task_answers
 from softnn.data.layouts.ticks import BOXES, LISTS, TICKS, is_missing, tick_key
 from softnn.data.layouts.written import is_written_out, read_written
@@ -19,6 +21,7 @@ HOLDERS = (
     *("annotations", "result", "spans", "entities", "accept", "cats", "choices", "taxonomy"),
     *("labels", "label", "tags", "tag", "name", "value"),
 )
+_SCALARS = (str, int, float, np.number, np.bool_, type(None))
 _SPAN_EDGES = (("start", "end"), ("start_offset", "end_offset"), ("begin", "end"))
 _SHARE = re.compile(r"[-+]?[\d.,]+(?:e-?\d+)?\s*%?")
 _BARE_LIST = re.compile(r"\s*[\[{]([^\[\]{}\"']*)[\]}]\s*")
@@ -79,26 +82,37 @@ def _spelt(texts: set[str]) -> dict[str, Any]:
 
 def _by_position(values: list[Any]) -> list[Any]:
     """Rows of ticks or of shares, such as [1, 0, 0], name their labels by place."""
-    if not all(_is_numbers(value) or is_missing(value) for value in values):
+    if not all(_is_flat(value) or is_missing(value) for value in values):
         return values
-    rows = [value for value in values if _is_numbers(value) and value]
-    numbers, widths = {item for row in rows for item in row}, set(map(len, rows))
-    if numbers <= {0, 1}:  # or these are the labels, as in [0], [1] and [0, 1]
-        is_placed = widths == {2} or any(len(set(row)) < len(row) for row in rows)
-    else:
-        is_placed = any(0 < number < 1 for number in numbers)
-    if not is_placed:
+    rows = [value for value in values if _is_flat(value) and value]
+    keys, widths = {item: tick_key(item) for row in rows for item in set(row)}, set(map(len, rows))
+    boxes = {item for item, key in keys.items() if key in BOXES}
+    ticked = [row for row in rows if boxes.issuperset(row)]
+    # [0], [1] and [0, 1] may be lists of the labels 0 and 1, but those have no label twice.
+    n_repeats = sum(len(set(row)) < len(row) for row in ticked)
+    is_ticks = 2 * n_repeats > len(rows) or (
+        len(ticked) == len(rows) and (n_repeats or widths == {2})
+    )
+    is_shares = all(isinstance(item, Real) for item in keys) and any(0 < item < 1 for item in keys)
+    if not (is_ticks or is_shares):
         return values
-    if len(widths) > 1:
+    if len(widths) > 1 or not (is_shares or len(ticked) == len(rows)):
+        usual = Counter(map(len, rows)).most_common(1)[0][0]
+        odd = next(r for r in rows if len(r) != usual or not (is_shares or boxes.issuperset(r)))
         raise InputError(
-            "The labels are rows of ticks or shares, such as [1, 0, 0], but of the lengths "
-            f"{listing(sorted(widths), 4)}. Give every row a place for each label."
+            f"The labels are rows of {usual} ticks or shares, but row {values.index(odd) + 1} has "
+            f"{str(odd)[:60]}. Give every row a number for each label."
         )
-    return [dict(enumerate(value)) if _is_numbers(value) else None for value in values]
+    if is_shares:
+        return [dict(enumerate(value)) if _is_flat(value) else None for value in values]
+    return [
+        [at for at, box in enumerate(value) if keys[box] in TICKS] if _is_flat(value) else None
+        for value in values
+    ]
 
 
-def _is_numbers(value: Any) -> bool:
-    return isinstance(value, list | tuple) and all(isinstance(v, Real | np.bool_) for v in value)
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, list | tuple) and all(map(isinstance, value, repeat(_SCALARS)))
 
 
 def _plain(value: Any) -> Any:

@@ -48,10 +48,11 @@ def across_columns(
 
 def is_spread(table: pd.DataFrame) -> bool:
     """Whether these columns are plainly ticks or codes, though nobody has said so."""
-    if len(_numbered(list(table.columns))) == table.shape[1]:
-        return True
+    is_numbered = len(_numbered(list(table.columns))) == table.shape[1]
     if all(map(pd.api.types.is_numeric_dtype, table.dtypes)):
-        return False
+        return is_numbered and bool((table.max() > 1).any())
+    if is_numbered:
+        return True
     keys = _keys(table[:_ROWS_FOR_A_HINT])
     in_others = set(keys[:, 1:].ravel()) - BLANKS
     return set(keys.ravel()) <= BOXES or bool(set(keys[:, 0]) & in_others)
