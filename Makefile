@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: install run test lint check-install check-lower-bounds lock
 
@@ -17,6 +18,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIOME) ci softnn/report/scripts
 
 check-install: .venv/installed
 	scripts/check-install

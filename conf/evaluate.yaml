@@ -9,10 +9,15 @@ data:
   unmarked: null
   split: null
   id: null
+  weight: null  # a column of survey weights
+  parent: null  # a column with each label's parent
 references:
   size: 1000
+codebook: null  # a YAML file that renames, merges and groups topics
+sentiment: null  # as in the checkpoint
 report:
-  by: null  # a column of dates or groups
+  by: null  # a column of dates or groups, or [several,columns]
+  outcome: null  # a rating or a yes/no column to explain
   period: auto
   date_format: null
   texts: all

@@ -18,6 +18,8 @@ data:
   split: null
   language: auto
   id: null
+  weight: null  # a column of survey weights
+  parent: null  # a column with each label's parent
   unmarked: no_topic  # the sentences that no highlight touches; or unknown
   no_topic: null  # your labels for non-answers
   corrections: null
@@ -29,8 +31,11 @@ uncertain:
 mentions: false
 review:
   size: 100
+codebook: null  # a YAML file that renames, merges and groups topics
+sentiment: false
 report:
-  by: null  # a column of dates or groups
+  by: null  # a column of dates or groups, or [several,columns]
+  outcome: null  # a rating or a yes/no column to explain
   period: auto
   date_format: null
   texts: all

@@ -13,7 +13,12 @@ Options:
   checkpoint             The folder that train wrote. Texts that it trained on are left out
   predictions            Tables with share_<label> columns, or with a column `predicted`
   references.size        Mixtures of each kind to score a checkpoint on too. Default: 1000
-  report.by              A column of dates or groups, for trends
+  data.weight            A column of survey weights
+  data.parent            A column with each label's parent
+  codebook               A YAML file that renames, merges and groups topics
+  sentiment              true scores how happy each text is about each of its topics
+  report.by              A column of dates or groups, or [several,columns], for trends
+  report.outcome         A rating or a yes/no column, to see which topics go with it
   report.texts           How much text the report carries: none, examples or all (default)
   --config-dir           The folder of your own model or evidence, if the checkpoint has one
   seed, device           Default: 0, auto

@@ -15,7 +15,11 @@ Options:
   subtopics        true adds the sub-topic of each text. Default: false
   mentions         true adds a 0/1 column has_<label> for each label. Default: false
   report.path      Write a report too, to this .html file
-  report.by        A column of dates or groups, for trends
+  data.weight      A column of survey weights
+  codebook         A YAML file that renames, merges and groups topics
+  sentiment        true scores how happy each text is about each of its topics
+  report.by        A column of dates or groups, or [several,columns], for trends
+  report.outcome   A rating or a yes/no column, to see which topics go with it
   report.texts     How much text the report carries: none, examples or all (default)
   cluster.address  A Dask scheduler, whose workers then share the files
   device           Default: auto

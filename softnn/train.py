@@ -19,7 +19,7 @@ Options:
   data.id                A column of ids; of the rows with one id, only the last is kept
   data.split             A column of train and test. Default: score on a fifth, then fit on all
   data.no_topic          Your own labels for non-answers
-  data.corrections       A run's review.xlsx with labels filled in, or a labelling tool's export
+  data.corrections       A filled-in review.xlsx, a report's corrections, or a tool's export
   model                  cnn (default) or linear; with few labels or none: descriptions, clusters,
                          dictionaries or markemes
   model.descriptions     For descriptions: a YAML file of labels and what they mean
@@ -27,7 +27,12 @@ Options:
   embedding              corpus (default), pretrained (the most accurate), file, wordnet, relations
   trainer.*              The networks' settings, such as trainer.cnn.learning_rate
   uncertain.precision    How often an answer must be right, such as 0.9
-  report.by              A column of dates or groups, for trends
+  data.weight            A column of survey weights
+  data.parent            A column with each label's parent
+  codebook               A YAML file that renames, merges and groups topics
+  sentiment              true scores how happy each text is about each of its topics
+  report.by              A column of dates or groups, or [several,columns], for trends
+  report.outcome         A rating or a yes/no column, to see which topics go with it
   report.texts           How much text the report carries: none, examples or all (default)
   topics                 Sub-topics by lda (default), lsa, plsa or none
   experiment             newsgroups, reuters, cfpb, banking77, soft_study or markemes

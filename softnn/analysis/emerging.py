@@ -12,7 +12,7 @@ from softnn.analysis.trends import FALSE_ALARMS, LEAST_TEXTS, Comparison
 from softnn.calibration.out_of_domain import DomainModel
 from softnn.core.arrays import Array
 from softnn.text.boilerplate import own_offsets
-from softnn.text.copies import copy_groups, copy_weights
+from softnn.text.copies import copy_weights
 from softnn.text.corpus import Corpus
 from softnn.text.phrases import Phrases, Vocabulary
 from softnn.topics.subtopics import unlike
@@ -32,27 +32,27 @@ class Baseline(NamedTuple):
 
 
 class Theme(NamedTuple):
-    earlier: str
-    later: str
+    comparison: Comparison | None  # with none, these texts are set against the training texts
     phrases: list[str]
-    docs: Array  # of the later side
-    rates: tuple[float, float]  # of the texts on each side; for training texts, of the first word
-    n_distinct: int  # texts, where near-copies count as one
+    docs: Array  # a mask, of both sides
+    training_rate: float  # of the first word
     sentences: Array
 
 
 class EmergingPhrases:
-    def __init__(self, corpus: Corpus, own_words: bool = False) -> None:
+    def __init__(
+        self, corpus: Corpus, own_words: bool = False, weights: Array | float = 1.0
+    ) -> None:
         """With `own_words`, only single words are read, and none in boilerplate."""
         phrases = Phrases.of(corpus)
         starts = {n: phrases.candidates(n) for n in ((1,) if own_words else (1, 2, 3))}
         if own_words:
             is_own = own_offsets(corpus, starts[1] + 1) > own_offsets(corpus, starts[1])
             starts[1] = starts[1][is_own]
-        self.corpus, self.groups = corpus, copy_groups(corpus)
+        self.corpus = corpus
         self.terms = Vocabulary.of(phrases, starts)
         present = self.terms.incidence(corpus.doc_token_offsets)
-        self.weights = copy_weights(corpus)
+        self.weights = copy_weights(corpus) * weights
         self.kept = np.flatnonzero(self.weights @ present >= _LEAST_USES)
         self.present = present[:, self.kept].tocsc()
         self.keys = self.terms.keys[self.kept]
@@ -68,8 +68,8 @@ class EmergingPhrases:
         for pair in pairs:
             for terms in self.themes(pair.after, self.in_texts(pair.before), np.True_, len(pairs)):
                 docs = self._hold(terms, pair.before, pair.after)
-                rate = float(docs[pair.before].mean())
-                found.append(self._theme(pair.earlier, pair.later, terms, docs, rate, pair.after))
+                phrases, sentences = self._shown(terms, docs & pair.after)
+                found.append(Theme(pair, phrases, docs & (pair.before | pair.after), 0, sentences))
         return found
 
     def since_training(self, known: DomainModel, counted: Array) -> list[Theme]:
@@ -77,9 +77,10 @@ class EmergingPhrases:
             return []
         baseline, found = self.in_training(known), []
         for terms in self.themes(counted, baseline, self.is_word, 1):
-            docs = self.holders(terms, baseline)
+            docs = self.holders(terms, baseline) & counted
+            phrases, sentences = self._shown(terms, docs)
             rate = float(baseline.uses[terms[0]] / known.n_docs)
-            found.append(self._theme("training", "these texts", terms, docs, rate, counted))
+            found.append(Theme(None, phrases, docs, rate, sentences))
         return found
 
     def in_texts(self, docs: Array) -> Baseline:
@@ -139,10 +140,9 @@ class EmergingPhrases:
         merit = enough[:, after].mean(axis=1) - 3 * LEAST_RISE * enough[:, before].mean(axis=1)
         return enough[merit.argmax() if merit.max() > 0 else 0]
 
-    def _theme(
-        self, earlier: str, later: str, terms: list[int], docs: Array, rate: float, after: Array
-    ) -> Theme:
-        corpus, ids, docs = self.corpus, self.kept[terms], docs & after
+    def _shown(self, terms: list[int], docs: Array) -> tuple[list[str], Array]:
+        """A theme's phrases, and its typical sentences."""
+        corpus, ids = self.corpus, self.kept[terms]
         phrases: list[str] = []
         for phrase in self.terms.spellings(ids[:40]):
             words = set(phrase.split())
@@ -154,12 +154,4 @@ class EmergingPhrases:
         scores = self._in_sentences[:, ids] @ (1 / np.sqrt(np.arange(len(ids)) + 2))
         scores *= docs[corpus.sentence_docs] / np.sqrt(corpus.word_counts + 10)
         ranked = np.argsort(-scores, kind="stable")[: min(2000, np.count_nonzero(scores))]
-        return Theme(
-            earlier,
-            later,
-            phrases[:_MOST_SHOWN],
-            np.flatnonzero(docs),
-            (rate, docs.sum() / after.sum()),
-            len(np.unique(self.groups[docs])),
-            np.array(unlike(self._in_sentences, ranked, 3), int),
-        )
+        return phrases[:_MOST_SHOWN], np.array(unlike(self._in_sentences, ranked, 3), int)

@@ -110,7 +110,7 @@ def suspects(pipeline: Pipeline, corpus: Corpus, targets: Targets | None) -> pd.
     # Texts that differ only in private words share one. It names none if their answers differ.
     answers = pipeline.held_out.drop_duplicates(["fingerprint", "suggestion"])
     judged = rows[targets.labelled].merge(answers.drop_duplicates("fingerprint", keep=False))
-    true = targets.over(pipeline.classes).shares
+    true = pipeline.codebook.as_topics(targets).over(pipeline.classes).shares
     places = {label_key(name): place for place, name in enumerate(pipeline.classes)}
     differs = true[judged["row"], [places[label_key(n)] for n in judged["suggestion"]]] == 0
     judged = judged[differs & (judged["confidence"] >= _LEAST_SUSPICION)]

@@ -1,6 +1,8 @@
 """`SoftClassifier` and `load`."""
 
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +11,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from softnn.analysis.totals import Tally
+from softnn.analysis.totals import Rows, Tally
+from softnn.api.columns import weights_of
 from softnn.api.notebook import Explanation
 from softnn.core.arrays import Array
 from softnn.core.device import computing_on, resolve_device
@@ -21,10 +24,15 @@ from softnn.data.sampling import MOST_FOR_TOTALS, sample_rows
 from softnn.metrics.coverage import check_precision
 from softnn.models.registry import ModelPlan
 from softnn.pipeline.answers import Predictions, or_prior, sentence_table
+from softnn.pipeline.codebook import Codebook, Frame
 from softnn.pipeline.fitting import fit_pipeline
 from softnn.pipeline.migrations import NOT_SAVED
 from softnn.pipeline.pipeline import Pipeline
+from softnn.pipeline.regrouped import regrouped
 from softnn.pipeline.saving import load_pipeline, save_pipeline
+from softnn.sentiment.highlights import judgements
+from softnn.sentiment.model import Sentiment
+from softnn.sentiment.options import check_sentiment
 from softnn.text.corpus import Corpus, Texts, check_same_length
 from softnn.text.highlights import by_words
 from softnn.topics.options import check_topic_options
@@ -53,6 +61,9 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         What a highlighted text's other sentences are. Choose `unknown` for partial highlighting.
     precision : float, optional
         How often an answer must be right. Less confident texts are `Uncertain`.
+    sentiment : bool or str
+        Score how happy or unhappy each text is about each of its topics. This needs no labels, but
+        the extra `pretrained`. A name or a folder chooses the sentence encoder.
 
     Attributes
     ----------
@@ -73,6 +84,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         no_topic: Any = None,
         unmarked: str = "no_topic",
         precision: float | None = None,
+        sentiment: bool | str = False,
         device: str = "auto",
         random_state: int | None = 0,
     ) -> None:
@@ -86,6 +98,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         self.no_topic = no_topic
         self.unmarked = unmarked
         self.precision = precision
+        self.sentiment = sentiment
         self.device = device
         self.random_state = random_state
 
@@ -108,6 +121,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         plan.embedding.check_sources()
         check_precision(self.precision)
         check_choice("data.unmarked", self.unmarked, UNMARKED)
+        check_sentiment(self.sentiment)
         check_seed(self.random_state or 0)
         model = plan.build(resolve_device(self.device), self.random_state)
         corpus = Corpus.from_texts(texts, self.language)
@@ -116,6 +130,9 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         targets = None if plan.ignores_labels else _targets(corpus, labels, self.unmarked)
         no_topic = [] if self.no_topic is None else np.ravel(self.no_topic).tolist()
         with computing_on(self.device):
+            if self.sentiment:  # what cannot be read is refused before the work
+                judgements(corpus, targets, [])
+            sentiment = self._sentiment(self.sentiment, corpus.language)
             self.pipeline_ = fit_pipeline(
                 self.model,
                 model,
@@ -125,7 +142,40 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
                 self.precision,
                 plan.options.typed_labels(),
             )
+            if sentiment:
+                self.pipeline_.sentiment = sentiment.fit(corpus, targets, self.pipeline_.classes)
         return self
+
+    def _sentiment(self, name: bool | str, language: str) -> Sentiment | None:
+        return Sentiment.untaught(name, language, resolve_device(self.device)) if name else None
+
+    def _with(self, pipeline: Pipeline, codebook: Codebook) -> Self:
+        changed = copy(self)
+        changed.pipeline_ = regrouped(replace(pipeline.learned), codebook)
+        return changed
+
+    def with_codebook(self, mapping: Frame | Codebook | None) -> Self:
+        """The same model with its topics renamed, merged or grouped. This one stays as it is.
+
+        `mapping`, or the YAML file that it names, has entries such as `{"Shipping": "delivery"}`,
+        `{"Money": ["billing", "returns"]}`, and for a parent, `{"Experience": {"Staff": "service",
+        "Website": "website"}}`. A topic that it does not name stays. None undoes every codebook.
+        """
+        pipeline = self._pipeline
+        plain = pipeline.learned.codebook
+        if isinstance(mapping, Codebook):
+            return self._with(pipeline, mapping.over(plain.labels))
+        return self._with(pipeline, plain if mapping is None else pipeline.codebook.then(mapping))
+
+    def with_sentiment(self, sentiment: bool | str = True) -> Self:
+        """The same model with or without sentiment, and no new fit. True keeps any that it has."""
+        check_sentiment(sentiment)
+        learned = self._pipeline.learned
+        if sentiment is True and learned.sentiment:
+            return self
+        with computing_on(self.device):
+            learned = replace(learned, sentiment=self._sentiment(sentiment, learned.language))
+        return self._with(learned, self.pipeline_.codebook).set_params(sentiment=sentiment)
 
     @property
     def classes_(self) -> Array:
@@ -141,7 +191,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     def read(self, texts: Texts | Predictions) -> Predictions:
         """Run the model once. The other methods take the result in place of the texts."""
         if isinstance(texts, Predictions):
-            return texts
+            return self._pipeline.view(texts)
         return self._pipeline.read(Corpus.in_language(texts, self.pipeline_.language))
 
     def predict_proba(self, texts: Texts) -> Array:
@@ -160,7 +210,8 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     ) -> pd.DataFrame:
         """A row for each text: `predicted`, `status`, `confidence`, `topics`, `share_<label>`.
 
-        Then `on_topic`: the fraction of the words that are about any topic.
+        Then `on_topic`: the fraction of the words that are about any topic. A codebook's parents
+        have `parent_share_<name>`. A model with sentiment gives `sentiment_<label>`, from -1 to 1.
         With `mentions`, a column `has_<label>` is 1 where the label is among the `topics`.
         With `subtopics`, a last column names the sub-topic inside the predicted topic.
         A Series keeps its index, so that the result joins its table.
@@ -182,9 +233,12 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     def sentences(self, texts: Texts) -> pd.DataFrame:
         """A row for each sentence: `row` (of its text), `start`, `end`, `text`, `share_<label>`.
 
-        Then `on_topic`, and `topics`, which may have several or none.
+        Then `on_topic`, and `topics`, which may have several or none; and any `sentiment`.
         """
-        return sentence_table(self.read(texts), self.pipeline_.classes, self.pipeline_.prior)
+        predictions = self.read(texts)
+        table = sentence_table(predictions, self.pipeline_.classes, self.pipeline_.prior)
+        scores = predictions.sentiment
+        return table if scores is None else table.assign(sentiment=scores.astype(float).round(3))
 
     def explain(self, text: str) -> pd.DataFrame:
         """A row for each sentence: the columns of `sentences`, but for `row`.
@@ -193,23 +247,24 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         """
         return Explanation(self.sentences([text]).drop(columns="row"))
 
-    def totals(self, texts: Texts) -> pd.DataFrame:
+    def totals(self, texts: Texts, sample_weight: Any = None) -> pd.DataFrame:
         """Each topic's `share` of all the texts, from `low` to `high` with 95% confidence.
 
         A mean of predictions leans toward the training mix, and this corrects it. `answered` is
         the plain mean over the texts whose status is `ok`. Texts on a theme that the model never
         learned are left out, and `attrs["on_new_theme"]` counts them. Training texts count by
         their labels. `mentioned`, from `mentioned_low` to `mentioned_high`, is the fraction of the
-        texts that touch the topic at all.
+        texts that touch the topic at all. A codebook's parents come last, marked by `is_parent`.
+        `sample_weight` has a survey weight for each text.
         """
         from softnn.analysis.corpus import adjusted_tally
 
         predictions, pipeline = self.read(texts), self.pipeline_
-        answers = pipeline.answers(predictions)
-        rows = sample_rows(len(answers), MOST_FOR_TOTALS)
-        sample = predictions.take(rows), answers.iloc[rows]
-        tally = adjusted_tally(Tally.of(answers, mentions=predictions.mentions), pipeline, *sample)
-        return tally.totals(pipeline.classes, pipeline.quantifier, pipeline.mentions)
+        weights = weights_of(predictions.corpus, sample_weight)
+        rows = Rows.of(pipeline, predictions, pipeline.answers(predictions), None, weights)
+        kept = sample_rows(len(predictions.corpus), MOST_FOR_TOTALS)
+        tally, _ = adjusted_tally(Tally.of(rows), rows.take(kept), predictions.take(kept))
+        return tally.totals(pipeline)
 
     def review(self, texts: Texts, labels: Any = None, size: int = 100) -> pd.DataFrame:
         """The texts most worth labelling: `row`, `suggestion` and `confidence`.
@@ -231,8 +286,10 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         return rows
 
     def report(self, texts: Texts, labels: Any = None, *, by: Any = None, **options: Any) -> str:
-        """The page of `report.html`. `by` has a date or a group for each text.
+        """The page of `report.html`.
 
+        `by` has a date or a group for each text, or is a table or a list of such columns.
+        `outcome` has a rating, or a yes or no, for each text, and `sample_weight` a survey weight.
         `carry` is `report.texts`. The other options are `period`, `date_format` and `title`.
         """
         from softnn.api.reporting import report_page
@@ -256,15 +313,17 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         from softnn.topics.discover import find_subtopics
 
         check_topic_options(method, n_topics)
+        learned, codebook = self._pipeline.learned, self.pipeline_.codebook
         predictions = self.read(texts)
-        corpus, weights, classes = (
-            predictions.corpus,
-            predictions.by_class(),
-            self.pipeline_.classes,
+        own, corpus = learned.view(predictions), predictions.corpus
+        learned.subtopics = find_subtopics(
+            corpus, own.by_class(), learned.classes, method, n_topics, self.random_state
         )
-        found = find_subtopics(corpus, weights, classes, method, n_topics, self.random_state)
-        self.pipeline_.subtopics = found
-        return found.table().assign(sentences=found.typical_sentences(corpus, weights))
+        self.pipeline_ = regrouped(learned, codebook)
+        found = self.pipeline_.subtopics
+        assert found
+        typical = found.typical_sentences(corpus, predictions.by_class())
+        return found.table().assign(sentences=typical)
 
     def describe(self, texts: Texts) -> dict[Any, list[str]]:
         """Each topic's most typical words, then typical sentences: a start for `descriptions`."""

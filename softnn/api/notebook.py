@@ -7,6 +7,6 @@ class Explanation(pd.DataFrame):
     """A plain table but for its display. What is derived from it is a DataFrame again."""
 
     def _repr_html_(self) -> str | None:
-        from softnn.report.documents import explanation_html
+        from softnn.report.explanation import explanation_html
 
         return explanation_html(self) if {"text", "topics"} <= {*self} else super()._repr_html_()

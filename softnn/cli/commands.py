@@ -68,15 +68,15 @@ def _evaluate(config: Config) -> list[str]:
     from softnn.workflows.evaluate import run_evaluation
 
     done = run_evaluation(_flat(config))
-    tests = tables.significance_table(done.scores) if config["predictions"] else []
-    return [*_summary(done), as_text(tests) if len(tests) else "", _written(done)]
+    tests = tables.significance_table(done.scores if config["predictions"] else {})
+    return [*_summary(done), as_text(tests.as_text()) if tests.rows else "", _written(done)]
 
 
 def _predict(config: Config) -> list[str]:
     from softnn.workflows.predict import run_prediction
 
     done = run_prediction(_flat(config))
-    paths = " and ".join(map(str, filter(None, [done.path, done.report_path])))
+    paths = " and ".join(map(str, filter(None, [done.path, done.report_path, done.summary_path])))
     return [_totals(done.statuses, done.totals), *done.notes, *done.moved, f"Wrote {paths}"]
 
 
@@ -103,10 +103,12 @@ def _summary(done: Run, told: Sequence[str] = ()) -> list[str]:
         parts.append(_totals(analysis.tally.statuses, analysis.totals))
     shown = tables.score_tables(found)
     if found.truth.is_mixed:
-        parts += [f"{said}\n{as_text(table)}" for said, table in shown]
-        parts += [as_text(tables.code_table(found, _MOST_CODES_SHOWN))] if found.codes else []
+        parts += [f"{said}\n{as_text(table.as_text())}" for said, table in shown]
+        parts += (
+            [as_text(tables.code_table(found, _MOST_CODES_SHOWN).as_text())] if found.codes else []
+        )
     elif shown:
-        parts += [as_text(shown[0][1]), tables.topics_line(found.topics_f1)]
+        parts += [as_text(shown[0][1].as_text()), tables.topics_line(found.topics_f1)]
     curve = tables.held_out_curve(analysis.pipeline) if analysis else None
     if analysis and curve is not None and analysis.pipeline.thresholds.is_chosen:
         parts += [as_text(tables.coverage_table(curve)), tables.coverage_line(analysis.pipeline)]
@@ -118,17 +120,23 @@ def _summary(done: Run, told: Sequence[str] = ()) -> list[str]:
 def _totals(statuses: Counter[str], totals: pd.DataFrame) -> str:
     lines = [tables.status_line(statuses)]
     if totals["share"].any():
-        shown, rest = totals[:_MOST_TOPICS_SHOWN], totals["share"][_MOST_TOPICS_SHOWN:]
         lines.append(f"{'share':>6}{'mentioned in':>19}")
-        lines += [
-            f"{row.share:6.1%} ±{50 * (row.high - row.low):<4.1f} {row.mentioned:6.1%} "
-            f"±{50 * (row.mentioned_high - row.mentioned_low):<4.1f} {row.topic}"
-            for row in shown.itertuples()
-        ]
-        lines += [f"{rest.sum():6.1%}{'':20}{len(rest)} other topics"] if len(rest) else []
+        is_parent = totals.get("is_parent", totals["share"] < 0)
+        lines += _total_lines(totals[~is_parent], "topics")
+        lines += ["Parents:", *_total_lines(totals[is_parent], "parents")] * bool(is_parent.any())
     if n_new := totals.attrs["on_new_theme"]:
         lines.append(
             f"{n_new:,} texts are on a theme that the model never learned, and are not in these "
             "shares. Label some of them, and train again."
         )
     return "\n".join(lines)
+
+
+def _total_lines(totals: pd.DataFrame, kind: str) -> list[str]:
+    shown, rest = totals[:_MOST_TOPICS_SHOWN], totals["share"][_MOST_TOPICS_SHOWN:]
+    lines = [
+        f"{row.share:6.1%} ±{50 * (row.high - row.low):<4.1f} {row.mentioned:6.1%} "
+        f"±{50 * (row.mentioned_high - row.mentioned_low):<4.1f} {row.topic}"
+        for row in shown.itertuples()
+    ]
+    return lines + [f"{rest.sum():6.1%}{'':20}{len(rest)} other {kind}"] * bool(len(rest))

@@ -17,7 +17,10 @@ from softnn.core.errors import InputError
 _LIST_KEYS = {"data.path", "predictions", "labels", "data.no_topic", "data.corrections"}
 _TEXT_KEYS = _LIST_KEYS | {
     "checkpoint",
+    "codebook",
     "out",
+    "data.weight",
+    "data.parent",
     "data.text",
     "data.label",
     "data.label_separator",
@@ -35,6 +38,7 @@ _TEXT_KEYS = _LIST_KEYS | {
     "model.dictionaries",
     "report.by",
     "report.date_format",
+    "report.outcome",
     "report.path",
     "topics.reference",
     "topics.reference_text",
@@ -46,6 +50,7 @@ _SWEEP_COMMA = re.compile(r",(?! )(?![^\[]*\])")  # not "Name, first", nor insid
 _QUOTED = r""""[^"]*"|'[^']*'"""
 _CHOICE = re.compile(rf" *({_QUOTED}|\[[^\]]*\]|[^,]+)")
 _CALL = re.compile(r"(glob|int|interval|range|shuffle|sort|str|tag)\(.*\)")
+_FLAGS = re.compile(r"(?i)(true|false|null|yes|no|on|off|\d|,)*")
 MOST_JOBS = 1000
 
 Choice = tuple[str, str]  # a value as it is shown, and its override as Hydra reads it
@@ -72,7 +77,8 @@ def choices_of(argument: str, sweep: bool, groups: Groups) -> list[Choice]:
             f"{argument!r} is not an option. Write options as key=value, such as "
             'data.path=comments.csv, and quote one that has spaces: "data.text=My column".'
         )
-    if key_of(key) in _TEXT_KEYS:
+    is_named = key_of(key) == "sentiment" and not _FLAGS.fullmatch(value)  # an encoder
+    if key_of(key) in _TEXT_KEYS or is_named:
         is_one = not sweep or key in _NEVER_SWEPT or _exists(value)
         values = [value] if is_one else _names(argument, value)
         return [(_unquoted(one), f"{key}={_quoted(key_of(key), one)}") for one in values]

@@ -53,7 +53,7 @@ def as_quantities(column: pd.Series, mark: str) -> Array:
     cells, other = _typed(column), _OTHER_MARK[mark]
     is_grouped = cells.str.fullmatch(rf"{_GROUPED[other]}(?:[{mark}]\d*)?")
     cells = cells.mask(is_grouped, cells.str.replace(other, ""))
-    cells = cells.str.replace(mark, ".").str.replace("−", "-")
+    cells = cells.str.replace(",", ".").str.replace("−", "-")
     numbers = pd.to_numeric(column.drop(index=cells.index), errors="coerce").astype(float)
     read = pd.concat([numbers, pd.to_numeric(cells, errors="coerce").astype(float)])
     return read.sort_index().to_numpy(float)

@@ -49,6 +49,11 @@ class Periods(NamedTuple):
     of_rows: Array  # -1 where a row has no date
     is_time: bool
     note: str = ""
+    days: Array | None = None  # the date of each row, where the column tells the day
+
+    def take(self, rows: Array) -> "Periods":
+        days = None if self.days is None else self.days[rows]
+        return self._replace(of_rows=self.of_rows[rows], days=days)
 
 
 def as_periods(column: pd.Series, period: str = "auto", date_format: str | None = None) -> Periods:
@@ -70,13 +75,13 @@ def as_periods(column: pd.Series, period: str = "auto", date_format: str | None 
                 "such as report.date_format=%d/%m/%Y. A column of groups takes no report.period."
             )
         return _groups(name, pd.Series(cells)[ids])
+    finest = "day"
+    if "%" in how and not re.search("%[dejUVWcx]", how):
+        finest = "month" if re.search("%[mbB]", how) else "year"
     if period == "auto":
         low, high = dates.iloc[ids].quantile([0.01, 0.99])
         period = next(key for key, days in _LONGEST_SPANS.items() if (high - low).days <= days)
-        coarsest = "day"
-        if "%" in how and not re.search("%[dejUVWcx]", how):
-            coarsest = "month" if re.search("%[mbB]", how) else "year"
-        period = max(period, coarsest, key=list(PERIODS).index)
+        period = max(period, finest, key=list(PERIODS).index)
     places, found = pd.factorize(dates.dt.to_period(PERIODS[period]), sort=True)
     if len(found) > _MOST_PERIODS:
         raise InputError(
@@ -88,9 +93,9 @@ def as_periods(column: pd.Series, period: str = "auto", date_format: str | None 
     note = "" if is_plain else f"The dates were read as {how}."
     if n_undated := int((places[ids] < 0).sum()):
         note += f" {n_undated:,} rows have no date, and are left out here."
-    return Periods(
-        name, list(found.strftime(style.get(period, "%Y"))), places[ids], True, note.strip()
-    )
+    names = list(found.strftime(style.get(period, "%Y")))
+    days = dates.to_numpy().astype("datetime64[D]")[ids] if finest == "day" else None
+    return Periods(name, names, places[ids], True, note.strip(), days)
 
 
 def _typed(cell: Any) -> str:

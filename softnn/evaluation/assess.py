@@ -35,6 +35,11 @@ class Check(NamedTuple):
     def right(self) -> Array:
         return self.true[np.arange(len(self.true)), self.predicted.argmax(axis=1)] > 0
 
+    @property
+    def true_top(self) -> Array:
+        """Of a text's several labels, the one that the model chose, if it chose one."""
+        return np.where(self.right, self.predicted.argmax(axis=1), self.true.argmax(axis=1))
+
     @classmethod
     def of(cls, truth: Targets, answers: pd.DataFrame) -> "Check":
         columns = share_columns(answers.columns)

@@ -8,6 +8,8 @@ import pandas as pd
 from softnn.core.arrays import normalise_rows
 from softnn.data.labels import Targets, share_table
 
+COMMONEST = "commonest answer"
+
 
 class CommonestAnswer:
     """The commonest label; or the few commonest, where a text usually has a few."""
@@ -24,4 +26,4 @@ class CommonestAnswer:
     def predict(self, texts: Sized) -> dict[str, pd.DataFrame]:
         table = share_table(self.shares.repeat(len(texts), axis=0), self.topics)
         topics = [self.topics] * len(texts)
-        return {"commonest answer": table.assign(topics=topics, on_topic=self.on_topic)}
+        return {COMMONEST: table.assign(topics=topics, on_topic=self.on_topic)}

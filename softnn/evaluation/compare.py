@@ -13,11 +13,21 @@ from softnn.data.cells import LIST_SEPARATOR, cells_of, stripped
 from softnn.data.columns import column_key, named
 from softnn.data.dataset import Columns, predicted_shares, true_shares
 from softnn.data.highlights import UNMARKED, has_highlights, is_written_out
-from softnn.data.labels import Targets, as_numbers, as_targets, label_key, label_of, row_blocks
+from softnn.data.labels import (
+    Targets,
+    as_numbers,
+    as_targets,
+    label_key,
+    label_of,
+    row_blocks,
+    share_columns,
+    share_table,
+)
 from softnn.evaluation.groups import independent_groups
 from softnn.metrics import decisions, mentions, shares
 from softnn.metrics.inference import PairedTest, bootstrap_draws, paired_wilcoxon
 from softnn.metrics.mentions import Mentions, named_by_share
+from softnn.pipeline.codebook import Codebook
 from softnn.text.corpus import Corpus
 from softnn.text.highlights import by_words
 
@@ -303,6 +313,22 @@ def _score(
     if "confidence" in table:
         scored = scored._replace(confidence=as_numbers(table["confidence"])[rows].clip(0, 1))
     return scored._replace(mentions=Mentions.joined(found)) if found else scored
+
+
+def with_topics(table: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
+    """A file of predictions, with a codebook's topics in place of its labels."""
+    if codebook.topic_of == codebook.labels:
+        return table
+    columns = share_columns(table.columns)
+    found = table.drop(columns=[*columns, *["confidence"] * codebook.merges], errors="ignore")
+    if columns:
+        targets = codebook.as_topics(as_targets(table[columns]))
+        found = found.join(share_table(targets.shares, targets.classes).set_axis(table.index))
+    for name in {"topics", "predicted"} & {*table.columns}:
+        named = codebook.as_topics(_topics(table[name], codebook.labels))
+        lists = [[named.classes[at] for at in np.flatnonzero(own)] for own in named.shares]
+        found[name] = pd.Series(lists, table.index, object)
+    return found
 
 
 def _topics(column: pd.Series, classes: list[Any]) -> Targets:

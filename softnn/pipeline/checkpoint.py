@@ -17,7 +17,8 @@ from softnn.models.state import State
 from softnn.pipeline.migrations import upgrade
 
 FORMAT_VERSION = 3
-RUN_SUBFOLDER, ENCODER = "model", "encoder"
+RUN_SUBFOLDER = "model"
+_ENCODERS = {"model": "encoder", "sentiment": "sentiment"}  # the folder of each part that has one
 _MANIFEST, _WEIGHTS = "model.json", "weights.safetensors"
 
 
@@ -25,8 +26,11 @@ def write_checkpoint(folder: Path, parts: dict[str, State]) -> None:
     """Write the folder whole or not at all. It may replace an earlier checkpoint, and no more."""
     if folder.exists() and (
         folder.is_file()
-        or ((folder / ENCODER).exists() and not (folder / _MANIFEST).exists())
-        or {path.name for path in folder.iterdir()} - {_MANIFEST, _WEIGHTS, ENCODER}
+        or (
+            any((folder / n).exists() for n in _ENCODERS.values())
+            and not (folder / _MANIFEST).exists()
+        )
+        or {path.name for path in folder.iterdir()} - {_MANIFEST, _WEIGHTS, *_ENCODERS.values()}
     ):
         raise InputError(f"{folder} holds other files than a checkpoint. Save to a new folder.")
     whole = State()
@@ -40,8 +44,9 @@ def write_checkpoint(folder: Path, parts: dict[str, State]) -> None:
     }
     with atomic_folder(folder) as scratch:
         (scratch / _WEIGHTS).write_bytes(weights)
-        if save_encoder := parts["model"].save_encoder:
-            save_encoder(scratch / ENCODER)
+        for name, part in parts.items():
+            if part.save_encoder:
+                part.save_encoder(scratch / _ENCODERS[name])
         (scratch / _MANIFEST).write_text(
             json.dumps(manifest, indent=1, default=_plain), encoding="utf-8"
         )
@@ -96,7 +101,7 @@ def read_checkpoint(folder: Path) -> dict[str, State]:
             raise ValueError(f"{_WEIGHTS} is cut short or was changed")
         whole = State(arrays=safetensors.numpy.load(weights))
         parts = {
-            name: State(values, whole.get(name), encoder_folder=folder / ENCODER)
+            name: State(values, whole.get(name), encoder_folder=folder / _ENCODERS.get(name, ""))
             for name, values in manifest["parts"].items()
         }
         upgrade(manifest["format_version"], parts)

@@ -8,7 +8,9 @@ import pandas as pd
 from softnn.core.arrays import Array, normalise_rows
 from softnn.data.labels import Targets, share_columns
 from softnn.metrics.shares import nearest_truth
-from softnn.pipeline.answers import UNCERTAIN, answer_shares, topic_lists
+from softnn.pipeline.answers import UNCERTAIN, Predictions, answer_shares, topic_lists
+from softnn.pipeline.pipeline import Pipeline
+from softnn.sentiment.highlights import Judgements, judgements
 
 _LEAST_LISTED = 0.01  # a listed code is somewhere in the text, even where the model finds none
 
@@ -22,6 +24,40 @@ def known_shares(targets: Targets | None, classes: list[Any], answers: pd.DataFr
     known, lists = nearest_truth(true, targets.is_list, shares), targets.is_list
     known[lists] = normalise_rows(np.maximum(known[lists], _LEAST_LISTED * (true[lists] > 0)))
     return known * (answers["status"] != "no_text").to_numpy()[:, None]
+
+
+def named_topics(answers: pd.DataFrame, classes: list[Any]) -> Array:
+    """The column `topics` as a mask."""
+    lists = answers["topics"].tolist()
+    rows = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    places = pd.Index(classes, dtype=object).get_indexer([name for own in lists for name in own])
+    named = np.zeros((len(lists), len(classes)), bool)
+    named[rows[places >= 0], places[places >= 0]] = True
+    return named
+
+
+def given_sentiment(
+    pipeline: Pipeline, predictions: Predictions, targets: Targets | None
+) -> Judgements | None:
+    """`targets` have the labels that the model learned."""
+    if pipeline.sentiment is None:
+        return None
+    return judgements(predictions.corpus, targets, pipeline.learned.classes)
+
+
+def coded_answers(
+    pipeline: Pipeline,
+    predictions: Predictions,
+    answers: pd.DataFrame,
+    targets: Targets | None,
+    mentions: bool,
+) -> pd.DataFrame:
+    """The table of `shares.csv`. `targets` have the labels that the model learned."""
+    topics = pipeline.codebook.as_topics(targets) if targets else None
+    table = with_codes(answers, topics, pipeline.classes, pipeline.no_topic)
+    named = named_topics(table, pipeline.classes)
+    given = given_sentiment(pipeline, predictions, targets)
+    return pipeline.completed(table, predictions, named, mentions, given)
 
 
 def with_codes(

@@ -1,8 +1,9 @@
 """A model with all that is built on it: confidence, thresholds, and what it knows of its texts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,10 +17,15 @@ from softnn.calibration.thresholds import LEAST_CONFIDENCE, Thresholds
 from softnn.calibration.training_labels import TrainingLabels
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
+from softnn.core.lookup import first_with
 from softnn.data.dataset import Columns
 from softnn.data.labels import label_key
 from softnn.models.protocol import HasOutput, Model, Output
-from softnn.pipeline.answers import Predictions, answer_table, or_prior, with_mentions
+from softnn.pipeline.answers import Predictions, answer_shares, answer_table, or_prior
+from softnn.pipeline.codebook import Codebook
+from softnn.sentiment.highlights import Judgements
+from softnn.sentiment.model import Sentiment
+from softnn.sentiment.topics import by_topic
 from softnn.text.asides import Asides, hidden, without
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
@@ -28,6 +34,13 @@ from softnn.topics.subtopics import SubTopics
 
 # A text has no topic where its `on_topic` is under the first, and no mention is as probable.
 _NEXT_TO_NOTHING, _PROBABLE = 0.15, 0.5
+_SENTIMENT_DECIMALS = 3
+
+
+class Decision(NamedTuple):
+    shares: Array
+    confidence: Array
+    named: Array  # a mask of the topics, which stand only if the text is sure enough
 
 
 @dataclass
@@ -51,6 +64,16 @@ class Pipeline:
     subtopics: SubTopics | None = None
     # For held-out training texts: `fingerprint`, `suggestion`, `confidence`, `right`.
     held_out: pd.DataFrame | None = None
+    sentiment: Sentiment | None = None
+
+    @property
+    def learned(self) -> "Pipeline":
+        """Without any codebook."""
+        return self
+
+    @cached_property
+    def codebook(self) -> Codebook:
+        return Codebook.plain(self.classes)
 
     @cached_property
     def is_topic(self) -> Array:
@@ -69,12 +92,12 @@ class Pipeline:
         """The model is not shown the asides, which would sway how it reads the rest."""
         is_aside = self.find_asides(corpus)
         if not is_aside.any():
-            return self._read(corpus, is_aside)
+            return self.view(self._read(corpus, is_aside))
         is_hidden = hidden(corpus, is_aside)
         own = self._read(without(corpus, is_hidden), is_aside[~is_hidden])
         shares = np.zeros((corpus.n_sentences, len(self.classes)), own.sentence_shares.dtype)
         shares[~is_hidden] = own.sentence_shares
-        return own._replace(corpus=corpus, sentence_shares=shares, is_aside=is_aside)
+        return self.view(own._replace(corpus=corpus, sentence_shares=shares, is_aside=is_aside))
 
     def _read(self, corpus: Corpus, is_aside: Array) -> Predictions:
         model = self.model
@@ -103,6 +126,19 @@ class Pipeline:
             no_topic |= is_faint & (on_topic < _NEXT_TO_NOTHING * understood)
         return Predictions(corpus, shares, no_topic, mentions, is_aside)
 
+    def view(self, predictions: Predictions) -> Predictions:
+        """As this pipeline would have made them, from those of its model under any codebook."""
+        own = predictions.learned or predictions
+        if self.sentiment and own.sentiment is None:
+            return own._replace(sentiment=self.sentiment(own.corpus, own.sentence_shares))
+        return own if self.sentiment or own.sentiment is None else own._replace(sentiment=None)
+
+    def any_mention(self, mentions: Array, summed: Callable[[Array], Array]) -> Array:
+        """The probability of any of a group's topics. Single labels exclude each other."""
+        if self.quantifier and self.quantifier.plain_errors is None:
+            return summed(mentions).clip(max=1)
+        return -np.expm1(summed(np.log1p(-mentions.astype(float).clip(max=1 - 1e-12))))
+
     def find_asides(self, corpus: Corpus) -> Array:
         if self.asides is None:
             return np.zeros(corpus.n_sentences, bool)
@@ -119,14 +155,14 @@ class Pipeline:
         shares = corpus.document_shares(sentence_shares)
         if named is None and self.earlier_mentions:
             named = self.earlier_mentions(corpus, shares, margins, self.names)
-        return _with_largest(np.array(named, np.float32), shares)
+        return with_largest(np.array(named, np.float32), shares)
 
     def own_confidence(self, predictions: Predictions) -> Array:
         """Before the off-topic rule."""
         is_aside, shares = predictions.is_aside, predictions.sentence_shares
         return self.confidence(without(predictions.corpus, is_aside), shares[~is_aside])
 
-    def answers(self, predictions: Predictions, mentions: bool = False) -> pd.DataFrame:
+    def decide(self, predictions: Predictions) -> Decision:
         corpus, thresholds = predictions.corpus, self.thresholds
         shares = corpus.document_shares(predictions.sentence_shares)
         confidence = self.own_confidence(predictions)
@@ -137,13 +173,62 @@ class Pipeline:
             ceiling *= min(thresholds.confidence, LEAST_CONFIDENCE)
             confidence = np.minimum(confidence, ceiling)
         shares = or_prior(shares, self.prior)
-        sure = (confidence >= thresholds.confidence) & (confidence > 0)
         least = self.mentions.thresholds if self.mentions else USUAL_THRESHOLD
-        named = _with_largest(predictions.mentions >= least, shares) & sure[:, None]
+        return Decision(shares, confidence, with_largest(predictions.mentions >= least, shares))
+
+    def answers(self, predictions: Predictions, mentions: bool = False) -> pd.DataFrame:
+        shares, confidence, named = self.decide(predictions)
+        named = named & ((confidence >= self.thresholds.confidence) & (confidence > 0))[:, None]
         table = answer_table(predictions, self.classes, shares, confidence, named)
-        return with_mentions(table, self.classes) if mentions else table
+        return self.completed(table, predictions, named, mentions)
+
+    def completed(
+        self,
+        table: pd.DataFrame,
+        predictions: Predictions,
+        named: Array,
+        mentions: bool = False,
+        given: Judgements | None = None,
+    ) -> pd.DataFrame:
+        """With the columns that follow from the shares and from the `named` topics."""
+        codebook = self.codebook
+        if not (mentions or codebook.parents or self.sentiment):
+            return table
+        named, more = codebook.with_parents(named), list[tuple[str, list[Any], Array]]()
+        if codebook.parents:
+            sums = codebook.of_parents(answer_shares(table))
+            sums[~predictions.corpus.has_text] = np.nan
+            more.append(("parent_share", codebook.parents, sums))
+        if self.sentiment:
+            felt = np.where(named, self.topic_sentiment(predictions, given), np.nan)
+            more.append(("sentiment", codebook.names, felt.round(_SENTIMENT_DECIMALS)))
+        if mentions:
+            more.append(("has", codebook.names, named.astype(np.int64)))
+        parts = [
+            pd.DataFrame(values, table.index, [f"{prefix}_{name}" for name in names])
+            for prefix, names, values in more
+        ]
+        stale = [name for part in parts for name in part.columns if name in table]
+        return pd.concat([table.drop(columns=stale), *parts], axis=1)
+
+    def held_out_labels(self) -> Array | None:
+        """The true shares of the rows of `held_out`; zeros where they were not kept."""
+        if self.labels is None or self.held_out is None or not len(self.labels.fingerprints):
+            return None
+        rows = first_with(self.labels.fingerprints, self.held_out["fingerprint"].to_numpy())
+        return self.codebook.merged(self.labels.shares[rows].toarray() * (rows >= 0)[:, None])
+
+    def topic_sentiment(self, predictions: Predictions, given: Judgements | None = None) -> Array:
+        """For each text, that of the topics and then of their parents. `given` is by label."""
+        own, codebook = predictions.learned or predictions, self.codebook
+        assert own.sentiment is not None
+
+        def grouped(by_label: Array) -> Array:
+            return codebook.with_parents(codebook.merged(by_label))
+
+        return by_topic(own.corpus, own.sentiment, own.sentence_shares, grouped, given)
 
 
-def _with_largest(named: Array, shares: Array) -> Array:
+def with_largest(named: Array, shares: Array) -> Array:
     named[np.arange(len(shares)), shares.argmax(axis=1)] = shares.any(axis=1)
     return named

@@ -17,11 +17,15 @@ from softnn.calibration.thresholds import Thresholds
 from softnn.calibration.training_labels import TrainingLabels
 from softnn.core.errors import CheckpointError
 from softnn.data.dataset import Columns
+from softnn.embeddings.pretrained import saved_encoder
 from softnn.models.registry import model_specs
 from softnn.models.state import State, restored, state_of
 from softnn.pipeline.checkpoint import read_checkpoint, reporting_damage, write_checkpoint
+from softnn.pipeline.codebook import Codebook
 from softnn.pipeline.made_with import checked_language, earlier_language, made_with
 from softnn.pipeline.pipeline import Pipeline
+from softnn.pipeline.regrouped import regrouped
+from softnn.sentiment.model import Scale, Sentiment
 from softnn.text.asides import Asides
 from softnn.text.seen import SeenTexts
 from softnn.topics.subtopics import SubTopics
@@ -39,6 +43,7 @@ _PARTS = {
 
 
 def save_pipeline(pipeline: Pipeline, folder: Path, parameters: dict[str, Any]) -> None:
+    codebook, pipeline = pipeline.codebook, pipeline.learned
     about = {
         "model": pipeline.name,
         "language": pipeline.language,
@@ -58,6 +63,10 @@ def save_pipeline(pipeline: Pipeline, folder: Path, parameters: dict[str, Any]) 
         columns = {name: column.to_numpy() for name, column in pipeline.held_out.items()}
         columns["suggestion"] = pd.Index(pipeline.classes).get_indexer(columns["suggestion"])
         parts["held_out"] = State(arrays=columns)
+    if codebook != pipeline.codebook:
+        parts["codebook"] = state_of(codebook)
+    if sentiment := pipeline.sentiment:
+        parts["sentiment"] = replace(state_of(sentiment.scale), save_encoder=sentiment.encoder.save)
     write_checkpoint(folder, parts)
 
 
@@ -101,4 +110,9 @@ def load_pipeline(folder: Path, device: torch.device) -> tuple[Pipeline, dict[st
             columns = parts["held_out"].arrays
             suggestions = np.array(pipeline.classes, object)[columns["suggestion"]]
             pipeline.held_out = pd.DataFrame(columns | {"suggestion": suggestions})
+        if (own := parts.get("sentiment")) and own.encoder_folder:
+            encoder = saved_encoder(own.encoder_folder, device)
+            pipeline.sentiment = Sentiment(encoder, restored(own, Scale))
+        if "codebook" in parts:
+            pipeline = regrouped(pipeline, restored(parts["codebook"], Codebook))
         return pipeline, about["parameters"]

@@ -1,21 +1,19 @@
 """The figures and tables for researchers."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
 from softnn.analysis.corpus import CorpusAnalysis
 from softnn.clustering.correspondence import correspondence
 from softnn.evaluation.assess import Check
 from softnn.models.protocol import HasCurves
 from softnn.report import plots
+from softnn.report.figures import Figure, Table
 from softnn.report.rendering import COLOURS
 from softnn.text.content import ContentWords
 from softnn.text.tfidf import document_counts, tfidf
 
 _MOST_ON_THE_MAP = 2000
-_MOST_IN_A_MATRIX = 12
+_MOST_IN_A_MATRIX, _MOST_MISTAKES = 12, 15
 
 
 def figures(
@@ -38,13 +36,11 @@ def figures(
     return found
 
 
-def factor_map(analysis: CorpusAnalysis) -> str | None:
+def factor_map(analysis: CorpusAnalysis, largest: list[int]) -> str | None:
     """The texts of the largest topics, by correspondence analysis of their words."""
-    k = len(analysis.pipeline.classes)
-    corpus = analysis.predictions.corpus
-    rng = np.random.default_rng(0)
-    themes = np.argsort(analysis.totals.index)[analysis.values[:, :k].argmax(axis=1)]
-    docs = np.flatnonzero(analysis.counted & (themes < len(COLOURS)))
+    corpus, shares = analysis.predictions.corpus, analysis.coding.shares[:, largest]
+    rng, themes = np.random.default_rng(0), shares.argmax(axis=1)
+    docs = np.flatnonzero(shares.any(axis=1) & (themes < len(COLOURS)))
     docs = rng.permutation(docs)[:_MOST_ON_THE_MAP]
     counts = ContentWords.of(corpus).counts(corpus.doc_token_offsets)[docs]
     counts = counts[:, document_counts(counts) >= 3]
@@ -56,12 +52,15 @@ def factor_map(analysis: CorpusAnalysis) -> str | None:
     )
 
 
-def confusion(check: Check) -> tuple[bool, pd.DataFrame]:
+def confusion(check: Check) -> tuple[bool, Table]:
     """A matrix, or with many classes, the commonest mistakes."""
-    names, top = np.array(list(map(str, check.classes)), object), check.predicted.argmax(axis=1)
-    true = np.where(check.right, top, check.true.argmax(axis=1))
-    pairs: Any = pd.DataFrame({"true": names[true], "predicted": names[top]})
-    if len(names) <= _MOST_IN_A_MATRIX:
-        matrix = pd.crosstab(pairs["true"], pairs["predicted"])
-        return True, matrix.reindex(index=names, columns=names, fill_value=0)
-    return False, pairs[~check.right].value_counts().reset_index(name="texts")[:15]
+    names, k = check.classes, len(check.classes)
+    counts = np.zeros((k, k), int)
+    np.add.at(counts, (check.true_top, check.predicted.argmax(axis=1)), 1)
+    if k <= _MOST_IN_A_MATRIX:
+        rows = [[name, *map(Figure, own)] for name, own in zip(names, counts, strict=True)]
+        return True, Table("Confusion", ["true, by predicted", *names], rows)
+    np.fill_diagonal(counts, 0)
+    worst = np.argsort(-counts, None, "stable")[: min(_MOST_MISTAKES, np.count_nonzero(counts))]
+    rows = [[names[at // k], names[at % k], Figure(counts.flat[at])] for at in worst]
+    return False, Table("Confusion", ["true", "predicted", "texts"], rows)

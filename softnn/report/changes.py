@@ -1,125 +1,179 @@
-"""Trends, form letters and new themes, in words."""
+"""The report's changes and differences, form letters and new themes."""
 
 from typing import Any
 
 import numpy as np
 
-from softnn.analysis.corpus import CorpusAnalysis
-from softnn.analysis.trends import LEAST_TEXTS
-from softnn.core.arrays import Array
-from softnn.report.privacy import masked
-from softnn.report.wording import Wording
+from softnn.analysis.trends import LEAST_TEXTS, Change, Comparison
+from softnn.report.figures import Figure, Link, Table
+from softnn.report.filters import Filters, Selection
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus
 
-_MOST_CHANGES = 12  # of topics, and as many of sub-topics
+View = dict[str, Any]
+_MOST_CHANGES = 12  # of each kind, for each column
+_OPENING = 600  # characters
 
 
-def series_name(wording: Wording, series: int) -> str:
-    classes, (place, subtopic) = wording.analysis.pipeline.classes, wording.analysis.series[series]
-    inner = f" › {wording.subtopics[series - len(classes)][0]}" if subtopic else ""
-    return f"{classes[place]}{inner}"
+def _sides(among: Selection, column: int, pair: Comparison) -> list[Selection]:
+    key, (before, after) = f"by{column}", pair.places
+    is_rest = not among.filters.analysis.covariates.by[column].is_time
+    earlier = among.where(key, after, True) if is_rest else among.where(key, before)
+    return [earlier, among.where(key, after)]
 
 
-def period_names(analysis: CorpusAnalysis) -> list[str]:
-    assert analysis.trends
-    periods = analysis.trends.periods
-    return periods.names if periods.is_time else list(map(masked, periods.names))
+def _opening(quotable: Corpus | None, texts: Selection) -> str:
+    return quotable.own_text(int(texts.mask.argmax()))[:_OPENING] if quotable else ""
 
 
-def thin_periods(analysis: CorpusAnalysis) -> list[dict[str, Any]]:
-    if not (trends := analysis.trends):
-        return []
-    columns = zip(
-        period_names(analysis), trends.n_rows.tolist(), trends.n_texts.tolist(), strict=True
-    )
-    return [
-        {"name": name, "rows": rows, "texts": n} for name, rows, n in columns if n < LEAST_TEXTS
-    ]
+def _topics_of(texts: Selection) -> list[Any]:
+    """The commonest first."""
+    analysis = texts.filters.analysis
+    classes = analysis.pipeline.classes
+    shares = analysis.coding.shares[texts.mask, : len(classes)]
+    counts = np.bincount(shares.argmax(axis=1), shares.any(axis=1), len(classes))
+    return [classes[at] for at in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]]
 
 
-def _spread(analysis: CorpusAnalysis, docs: Array) -> list[Any]:
-    """The largest topics of these texts, the commonest first."""
-    shares = analysis.values[docs[analysis.counted[docs]]][:, : len(analysis.pipeline.classes)]
-    counts = np.bincount(shares.argmax(axis=1)) if shares.shape[0] else np.zeros(0, int)
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    return [analysis.pipeline.classes[place] for place in order]
-
-
-def _opening(quotable: Corpus | None, doc: int) -> str:
-    return quotable.texts[doc][:600] if quotable else ""
-
-
-def change_views(
-    analysis: CorpusAnalysis, quotable: Corpus | None, wording: Wording | None = None
-) -> list[dict[str, Any]]:
-    if analysis.trends is None:
-        return []
-    groups = copy_groups(analysis.predictions.corpus)
-    views = []
-    wording = wording or Wording(analysis)
-    shown = str if analysis.trends.periods.is_time else masked
-    n_classes = len(analysis.pipeline.classes)
-    for is_subtopic in (False, True):
-        alike = [c for c in analysis.trends.changes if (c.series >= n_classes) == is_subtopic]
-        for change in alike[:_MOST_CHANGES]:
-            pair, copies = change.comparison, groups == change.letter
-            letter = None
-            if change.letter >= 0:
-                letter = {
-                    "copies": [int((copies & side).sum()) for side in (pair.before, pair.after)],
-                    "shares_without": list(map(float, change.without_letter)),
-                    "opening": _opening(quotable, int(copies.argmax())),
-                }
-            views.append(
-                {
-                    "name": series_name(wording, change.series),
-                    "is_subtopic": is_subtopic,
-                    "between": [shown(pair.earlier), shown(pair.later)],
-                    "shares": list(map(float, change.shares)),
-                    "texts": [int(pair.before.sum()), int(pair.after.sum())],
-                    "shares_counting_copies_once": list(map(float, change.counted_once)),
-                    "is_trend": bool(change.is_real),
-                    "letter": letter,
-                }
-            )
+def change_views(filters: Filters, quotable: Corpus | None) -> list[View]:
+    """Each pair of figures is in the order of `between`: the earlier or the rest comes first."""
+    analysis, views = filters.analysis, []
+    n_names = len(analysis.pipeline.codebook.names)
+    for column, breakdown in enumerate(analysis.breakdowns):
+        for is_subtopic in (False, True):
+            alike = [one for one in breakdown.changes if (one.series >= n_names) == is_subtopic]
+            views += [_change(filters, quotable, one, column) for one in alike[:_MOST_CHANGES]]
+    for inner, outer, *_, changes in analysis.crossings:
+        views += [_change(filters, quotable, one, inner, outer) for one in changes[:_MOST_CHANGES]]
     return views
 
 
-def letter_views(analysis: CorpusAnalysis, quotable: Corpus | None) -> list[dict[str, Any]]:
-    views = []
-    for docs in analysis.letters():
-        where = ""
-        if analysis.trends and (places := analysis.trends.periods.of_rows[docs]).max() >= 0:
-            counts = np.bincount(places[places >= 0])
-            where = f"{counts.max():,} of them in {period_names(analysis)[counts.argmax()]}"
+def _change(
+    filters: Filters, quotable: Corpus | None, change: Change, column: int, outer: int = -1
+) -> View:
+    pair, by = change.comparison, filters.analysis.covariates.by
+    among = filters.all if outer < 0 else filters.all.where(f"by{outer}", pair.within)
+    sides = _sides(among, column, pair)
+    hits = [side.where("topic", change.series) for side in sides]
+    letter = None
+    if change.letter >= 0:
+        number = filters.letters.index(change.letter)
+        others = [side.where("letter", number, True) for side in sides]
+        letter = {
+            "copies": [side.where("letter", number).count for side in sides],
+            "shares_without": [own.where("topic", change.series).part_of(own) for own in others],
+            "opening": _opening(quotable, among.where("letter", number)),
+        }
+    return {
+        "name": Link(filters.facets["topic"].names[change.series], hits[1].query),
+        "is_subtopic": change.series >= len(filters.analysis.pipeline.codebook.names),
+        "column": by[column].column,
+        "is_time": by[column].is_time,
+        "within": None if outer < 0 else [by[outer].column, by[outer].names[pair.within]],
+        "between": [pair.earlier, pair.later],
+        "shares": [own.part_of(side) for own, side in zip(hits, sides, strict=True)],
+        "mentions": [own.count for own in hits],
+        "texts": [side.count for side in sides],
+        "shares_counting_copies_once": [Figure(own, "percent") for own in change.counted_once],
+        "is_trend": change.is_real,
+        "letter": letter,
+    }
+
+
+def change_table(views: list[View]) -> Table:
+    rows = [
+        [
+            view["name"],
+            view["column"],
+            ": ".join(view["within"] or ()),
+            *(
+                view[key][side]
+                for side in (1, 0)
+                for key in ("between", "shares", "mentions", "texts")
+            ),
+            "no" if view["is_trend"] else "yes",
+        ]
+        for view in views
+    ]
+    sides = ["In", "Mentioned in", "Texts", "Of", "Against", "Mentioned there in", "Texts there"]
+    return Table(
+        "Changes", ["Topic", "By", "Within", *sides, "Of there", "From form letters"], rows
+    )
+
+
+def thin_periods(filters: Filters, column: int) -> list[View]:
+    periods, n_rows, n_texts, *_ = filters.analysis.breakdowns[column]
+    return [
+        {"name": name, "rows": int(rows), "texts": filters.all.where(f"by{column}", place).count}
+        for place, (name, rows) in enumerate(zip(periods.names, n_rows, strict=True))
+        if n_texts[place] < LEAST_TEXTS
+    ]
+
+
+def letter_views(filters: Filters, quotable: Corpus | None) -> list[View]:
+    analysis, views = filters.analysis, []
+    for number in range(len(analysis.letters())):
+        own, where = filters.all.where("letter", number), []
+        for column, periods in enumerate(analysis.covariates.by):
+            if (places := periods.of_rows[own.mask]).max() >= 0:
+                most = int(np.bincount(places[places >= 0]).argmax())
+                where.append((own.where(f"by{column}", most).count, periods.names[most]))
         views.append(
             {
-                "copies": len(docs),
+                "name": Link(f"Form letter {number + 1}", own.query),
+                "copies": own.count,
                 "where": where,
-                "topics": _spread(analysis, docs),
-                "opening": _opening(quotable, docs[0]),
+                "topics": _topics_of(own),
+                "opening": _opening(quotable, own),
             }
         )
     return views
 
 
-def emerging_views(
-    analysis: CorpusAnalysis, quotable: Corpus | None, wording: Wording | None = None
-) -> list[dict[str, Any]]:
-    wording = wording or Wording(analysis)
-    return [
-        {
-            "phrases": phrases,
-            "first_word": phrases[0] if phrases[0] == theme.phrases[0] else None,
-            "between": [theme.earlier, theme.later],
-            "shares": list(map(float, theme.rates)),
-            "texts": len(theme.docs),
-            "distinct_texts": theme.n_distinct,
-            "counted_apart": int(analysis.new.docs[theme.docs].sum()),
-            "topics": _spread(analysis, theme.docs),
-            "sentences": quotable.sentence_texts(theme.sentences) if quotable else [],
-        }
-        for theme in sorted(analysis.emerging, key=lambda theme: -len(theme.docs))[:_MOST_CHANGES]
-        if (phrases := wording.keywords(theme.phrases))
-    ]
+def letter_table(views: list[View]) -> Table:
+    rows = [[v["name"], v["copies"], next(iter(v["topics"]), None), v["opening"]] for v in views]
+    return Table("Form letters", ["Letter", "Texts", "Mostly under", "Opening"], rows)
+
+
+def emerging_views(filters: Filters, quotable: Corpus | None) -> list[View]:
+    analysis, views = filters.analysis, list[View]()
+    groups = copy_groups(analysis.predictions.corpus)
+    for number, theme in enumerate(analysis.emerging):
+        if not (phrases := filters.wording.keywords(theme.phrases)):
+            continue
+        later, between = filters.all, ["training", "these texts"]
+        before = Figure(theme.training_rate, "percent")
+        if pair := theme.comparison:
+            column = [own.is_time for own in analysis.covariates.by].index(True)
+            earlier, later = _sides(filters.all, column, pair)
+            before, between = earlier.where("theme", number).part_of(earlier), list(pair[:2])
+        own = later.where("theme", number)
+        views.append(
+            {
+                "name": Link(" · ".join(phrases[:4]), own.query),
+                "phrases": phrases,
+                "first_word": phrases[0] if phrases[0] == theme.phrases[0] else None,
+                "between": between,
+                "shares": [before, own.part_of(later)],
+                "texts": own.count,
+                "distinct_texts": len(np.unique(groups[own.mask])),
+                "counted_apart": int(analysis.new.docs[own.mask].sum()),
+                "topics": _topics_of(own),
+                "sentences": quotable.sentence_texts(theme.sentences) if quotable else [],
+            }
+        )
+    return sorted(views, key=lambda view: -view["texts"].value)[:_MOST_CHANGES]
+
+
+def emerging_table(views: list[View]) -> Table:
+    rows = [[v["name"], v["between"][1], v["shares"][1], v["texts"], v["shares"][0]] for v in views]
+    return Table("New themes", ["Theme", "In", "Mentioned in", "Texts", "Before"], rows)
+
+
+def as_json(view: Any) -> Any:
+    """For `metrics.json`."""
+    if isinstance(view, Figure | Link):
+        return np.asarray(view.value).item() if isinstance(view, Figure) else str(view)
+    if isinstance(view, dict):
+        return {key: as_json(value) for key, value in view.items()}
+    return list(map(as_json, view)) if isinstance(view, list) else view

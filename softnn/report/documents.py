@@ -1,71 +1,144 @@
-"""Texts with each sentence in the colour of its topic: the report's list, and a notebook's view."""
+"""The report's list: every text that its figures count, with what the filters need of each."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from softnn.data.labels import label_of, share_columns
-from softnn.report.privacy import spelt_out
-from softnn.report.rendering import render
+from softnn.analysis.corpus import CorpusAnalysis
+from softnn.core.arrays import Array
+from softnn.core.cache import digest
+from softnn.pipeline.answers import answer_shares
+from softnn.pipeline.coded import named_topics
+from softnn.report.filters import MOODS, STATUSES, Filters
+from softnn.report.packing import Packed, packed
+from softnn.report.privacy import masked_key, shown_sentences
+from softnn.report.rendering import COLOURS
+from softnn.sentiment.topics import LEAST_FELT
 from softnn.text.corpus import Corpus
 
-if TYPE_CHECKING:
-    from softnn.analysis.corpus import CorpusAnalysis
-
-MOST_BYTES = 3_000_000
+MOST_BYTES = 4_300_000
 LONGEST_SHOWN = 5000  # characters of one text
-_STATUSES = {"ok": 0, "uncertain": 1, "no_topic": 2}
-
-
-class DocumentList(NamedTuple):
-    rows: list[Any]  # [row, status, [[topic, percent], …], [[topic, sentence], …], is cut]
-    n_texts: int
+_BEST_PACKING = 3.5  # characters of text for each byte of the page
+_BETWEEN_SENTENCES = " \t "
 
 
 def document_list(
-    analysis: "CorpusAnalysis", quotable: Corpus, ranks: dict[Any, int]
-) -> DocumentList:
-    """A random sample, where all would be too large. Topics are numbered by `ranks`."""
-    answers = analysis.answers
-    classes = analysis.pipeline.classes
-    shares = analysis.predictions.sentence_shares
-    docs = np.random.default_rng(0).permutation(np.flatnonzero(quotable.has_text))
-    numbers = np.array([ranks[name] for name in classes])
-    tops = np.where(analysis.predictions.has_topic(), numbers[shares.argmax(axis=1)], -1)
-    doc_shares = answers[share_columns(answers.columns)].to_numpy()
-    statuses, topics = answers["status"].tolist(), answers["topics"].tolist()
-    places = {name: place for place, name in enumerate(classes)}
-    rows, size = [], 0
-    for doc in docs.tolist():
-        every = np.arange(*quotable.sentence_offsets[doc : doc + 2])
-        shown = every[: max(1, np.count_nonzero(quotable.spans[every, 1] <= LONGEST_SHOWN))]
-        texts = [
-            " ".join(spelt_out(text).split())[:LONGEST_SHOWN]
-            for text in quotable.sentence_texts(shown)
+    filters: Filters, quotable: Corpus, topics: list[dict[str, Any]]
+) -> tuple[Packed, int]:
+    """Where all the texts would be too large, a random sample has its words. Says how many do."""
+    analysis = filters.analysis
+    docs = np.flatnonzero(analysis.coding.has_text)
+    data = _legend(filters, topics, docs) | {"rows": _rows(analysis, filters, docs)}
+    order = np.random.default_rng(0).permutation(len(docs))
+    sizes = np.array([min(len(quotable.texts[doc]), LONGEST_SHOWN) for doc in docs[order]], int)
+    n_shown = max(int(np.searchsorted(sizes.cumsum(), _BEST_PACKING * MOST_BYTES)), 1)
+    words = _words(analysis, quotable, docs[order[:n_shown]])
+    data["id"] = digest(words["key"], words["tags"], data["choices"])
+    while True:
+        for name, values in words.items():
+            by_place = dict(zip(order[:n_shown].tolist(), values, strict=False))
+            data["rows"][name] = list(map(by_place.get, range(len(docs))))
+        found = packed(data)
+        if found.size <= MOST_BYTES or n_shown == 0:
+            return found, min(n_shown, len(docs))
+        n_shown = int(0.93 * n_shown * MOST_BYTES / found.size)
+
+
+def _legend(filters: Filters, topics: list[dict[str, Any]], docs: Array) -> dict[str, Any]:
+    """All that is the same for every text."""
+    analysis, shown = filters.analysis, filters.wording
+    codebook, outcome = analysis.pipeline.codebook, analysis.covariates.outcome
+    facets: dict[str, dict[str, Any]] = {
+        key: {
+            "title": shown(facet.title),
+            "names": list(map(shown, facet.names)),
+            "words": facet.words,
+            "rows": _lists(facet.members.tocsr()[docs]),
+        }
+        for key, facet in filters.facets.items()
+        if facet.names
+    }
+    for at, periods in enumerate(analysis.covariates.by):
+        facets[f"by{at}"]["isTime"] = periods.is_time
+    colours = {topic["place"]: topic["colour"] for topic in topics if "colour" in topic}
+    # A correction must name a label as it is, so one that the page masks is not offered.
+    labels = [name for name in analysis.pipeline.learned.model.classes if shown(name) == str(name)]
+    return {
+        "facets": facets,
+        "topicOf": [series.place for series in analysis.coding.series],
+        "parentOf": np.where(
+            codebook.parent_places < 0, -1, codebook.parent_places + len(colours)
+        ).tolist(),
+        "colours": [colours[at] for at in sorted(colours)]
+        if len(colours) <= len(COLOURS)
+        else None,
+        "palette": COLOURS,
+        "choices": [[str(name), shown(codebook.topic(name))] for name in labels],
+        "moods": MOODS if analysis.coding.sentiment is not None else None,
+        "leastFelt": round(100 * LEAST_FELT),
+        "hasSides": bool(outcome and outcome.sides),
+    }
+
+
+def _rows(analysis: CorpusAnalysis, filters: Filters, docs: Array) -> dict[str, Any]:
+    """A list for each field, with an item for each text."""
+    answers, covariates, coding = analysis.answers.iloc[docs], analysis.covariates, analysis.coding
+    named = sparse.csr_array(named_topics(answers, analysis.pipeline.classes))
+    found = {
+        "row": (answers.index + 1).tolist(),
+        "verdict": pd.Index(list(STATUSES)).get_indexer(answers["status"]).tolist(),
+        "confidence": _hundredths(answers["confidence"].to_numpy(float)).tolist(),
+        "model": _lists(named),
+        "shares": _lists(named, _hundredths(answer_shares(answers))),
+    }
+    if given := analysis.targets or covariates.labels:
+        given = analysis.pipeline.codebook.as_topics(given.take(docs))
+        names = list(map(filters.wording, given.classes))
+        lists = zip(_lists(sparse.csr_array(given.shares)), given.is_read, strict=True)
+        found["labels"] = [[names[at] for at in own] if is_read else None for own, is_read in lists]
+    if coding.sentiment is not None:
+        members = coding.members[docs][:, : coding.sentiment.shape[1]]
+        found["felt"] = _lists(members, _hundredths(coding.sentiment[docs]))
+    if covariates.weights is not None:
+        found["weight"] = [float(f"{weight:.9g}") for weight in coding.weights[docs]]
+    if covariates.outcome:
+        found["outcome"] = [
+            None if np.isnan(v) else v for v in covariates.outcome.values[docs].tolist()
         ]
-        size += 40 + sum(map(_size_in_page, texts))
-        if size > MOST_BYTES:
-            break
-        named = [[ranks[name], round(100 * doc_shares[doc, places[name]])] for name in topics[doc]]
-        colours = tops[shown]
-        sentences = list(zip(colours.tolist(), texts, strict=True))
-        row = int(answers.index[doc]) + 1
-        rows.append([row, _STATUSES[statuses[doc]], named, sentences, int(len(shown) < len(every))])
-    return DocumentList(sorted(rows), len(docs))
+    if covariates.dates and covariates.dates.days is not None:
+        days = covariates.dates.days[docs]
+        found["day"] = np.where(np.isnat(days), np.array(None), days.astype(int)).tolist()
+    return found
 
 
-def _size_in_page(text: str) -> int:
-    return len(text.encode(errors="replace")) + 5 * sum(map(text.count, "<>&'")) + 9
+def _hundredths(values: Array) -> Array:
+    return np.rint(100 * np.nan_to_num(values)).astype(int)
 
 
-def explanation_html(sentences: pd.DataFrame) -> str:
-    shares = sentences[share_columns(sentences.columns)]
-    colours, _ = pd.factorize(shares.idxmax(axis=1))
-    records = shares.rename(columns=label_of).to_dict("records")
-    topics = [
-        [(name, own[str(name)]) for name in names if str(name) in own]
-        for names, own in zip(sentences["topics"], records, strict=True)
-    ]
-    rows = zip(sentences["text"], topics, colours, strict=True)
-    return render("explanation.html", sentences=list(rows))
+def _lists(members: sparse.csr_array, values: Array | None = None) -> list[list[Any]]:
+    """The columns that each row has, in order; or its `values` in those columns."""
+    members = members.sorted_indices()
+    rows = np.repeat(np.arange(members.shape[0]), np.diff(members.indptr))
+    flat = (members.indices if values is None else values[rows, members.indices]).tolist()
+    edges = members.indptr.tolist()
+    return [flat[start:stop] for start, stop in pairwise(edges)]
+
+
+def _words(analysis: CorpusAnalysis, quotable: Corpus, docs: Array) -> dict[str, list[Any]]:
+    """The sentences of these texts, their topics, and what finds a text again."""
+    predictions = analysis.predictions
+    tops = np.where(predictions.has_topic(), predictions.sentence_shares.argmax(axis=1), -1)
+    found: dict[str, list[Any]] = {"text": [], "tags": [], "isCut": [], "key": []}
+    for doc in docs.tolist():
+        first, stop = quotable.sentence_offsets[doc : doc + 2]
+        ends = quotable.spans[first:stop, 1] - quotable.spans[first, 0]
+        shown = first + np.arange(max(1, int((ends <= LONGEST_SHOWN).sum())))
+        texts = (text[:LONGEST_SHOWN].strip() for text in shown_sentences(quotable, shown))
+        found["text"].append(_BETWEEN_SENTENCES.join(texts))
+        found["tags"].append(tops[shown].tolist())
+        found["isCut"].append(int(ends[-1] > LONGEST_SHOWN))
+        found["key"].append(masked_key(quotable.texts[doc]))
+    return found

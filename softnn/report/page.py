@@ -1,29 +1,63 @@
-"""`report.html`: one file, which works offline."""
+"""`report.html`: one file, which works offline; and its tables, for `summary.xlsx`."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from softnn.report import tables
+from softnn.report.figures import Figure, Table
+from softnn.report.packing import packed
 from softnn.report.privacy import blanked, masked
 from softnn.report.rendering import render
 from softnn.report.results import Results
+from softnn.report.workbook import Sheets
 
 if TYPE_CHECKING:
     from softnn.analysis.corpus import CorpusAnalysis
-    from softnn.report.wording import Wording
-    from softnn.text.corpus import Corpus
 
-_MOST_PANELS, _MOST_SERIES, _MOST_PERIODS, _MOST_SUSPECTS = 9, 150, 36, 15
+_DIGITS = 7  # of a number in a download, which is enough for any count
 
 
-def run_page(results: Results, texts: str = "all") -> str:
+class Report(NamedTuple):
+    page: str
+    sheets: Sheets
+
+
+class Exports:
+    """A template hands over each table that it shows, so the workbook lacks none."""
+
+    def __init__(self, shown: Callable[[Any], str]) -> None:
+        self.shown = shown
+        self.sheets: dict[str, list[list[Figure | str | None]]] = {}
+
+    def add(self, table: Table) -> int:
+        """Returns the number by which the page downloads it."""
+        title = self.shown(table.title)
+        title += f" {len(self.sheets)}" * (title in self.sheets)
+        self.sheets[title] = table.flat(self.shown)
+        return len(self.sheets) - 1
+
+    def for_the_script(self) -> Any:
+        def plain(cell: Figure | str | None) -> Any:
+            return float(f"{cell.value:.{_DIGITS}g}") if isinstance(cell, Figure) else cell
+
+        every = [
+            [title, [list(map(plain, row)) for row in rows]] for title, rows in self.sheets.items()
+        ]
+        return packed(every)
+
+
+def run_report(results: Results, texts: str = "all") -> Report:
     """`texts` is how much of the user's text the page carries: none, examples or all."""
     analysis = results.analysis
     parts = _analysis_parts(results, analysis, texts) if analysis else {"wording": masked}
-    return render("run.html", title=results.title, results=results, tables=tables, **parts)
+    exports = Exports(parts["wording"])
+    page = render(
+        "run.html", title=results.title, results=results, tables=tables, exports=exports, **parts
+    )
+    return Report(page, exports.sheets)
 
 
 def sweep_page(table: pd.DataFrame) -> str:
@@ -32,97 +66,51 @@ def sweep_page(table: pd.DataFrame) -> str:
 
 def _analysis_parts(results: Results, analysis: "CorpusAnalysis", texts: str) -> dict[str, Any]:
     # These load torch, which a page on files of predictions does not need.
-    from softnn.analysis.review import suspects
-    from softnn.report import appendix, changes, plots
+    from softnn.analysis.trends import LEAST_TEXTS
+    from softnn.report import appendix, changes, plots, topics
+    from softnn.report.breakdowns import breakdown_views
     from softnn.report.documents import LONGEST_SHOWN, document_list
-    from softnn.report.topics import topic_views
+    from softnn.report.filters import Filters
+    from softnn.report.outcome import outcome_view
+    from softnn.report.overview import overview
+    from softnn.report.trust import suspect_views, trust_view
     from softnn.report.wording import Wording
-    from softnn.topics.pairs import topic_pairs
 
-    corpus, checks = analysis.predictions.corpus, results.assessment.checks
+    pipeline, corpus, checks = (
+        analysis.pipeline,
+        analysis.predictions.corpus,
+        results.assessment.checks,
+    )
     quotable = None if texts == "none" else replace(corpus, texts=list(map(blanked, corpus.texts)))
-    wording = Wording(analysis, only_common=texts == "none")
-    topics = topic_views(analysis, quotable, wording)
-    ranks = {topic["topic"]: rank for rank, topic in enumerate(topics)}
-    curve = tables.held_out_curve(analysis.pipeline)
-    wrong = suspects(analysis.pipeline, corpus, analysis.targets)
+    filters = Filters(analysis, Wording(analysis, only_common=texts == "none"))
+    views = topics.topic_views(filters, quotable)
+    largest = sorted((v for v in views if not v["is_parent"]), key=lambda v: -v["mentioned"].value)
+    has_list = quotable is not None and texts == "all" and bool(corpus.has_text.any())
+    curve = tables.held_out_curve(pipeline)
     return {
         "analysis": analysis,
-        "wording": wording,
-        "topics": topics,
-        "new_words": wording.keywords(analysis.new.words),
-        "pairs": topic_pairs(analysis.answers["topics"][~analysis.new.docs]),
-        "trends": _trends(analysis, topics, wording) if analysis.trends else None,
-        "changes": changes.change_views(analysis, quotable, wording),
-        "thin": changes.thin_periods(analysis),
-        "letters": changes.letter_views(analysis, quotable),
-        "emerging": changes.emerging_views(analysis, quotable, wording),
-        "documents": document_list(analysis, quotable, ranks)
-        if quotable and texts == "all"
-        else None,
+        "wording": filters.wording,
+        "filters": filters,
+        "has_list": has_list,
+        "overview": overview(filters),
+        "topics": views,
+        "largest": largest,
+        "topic_tables": topics,
+        "change_tables": changes,
+        "changes": changes.change_views(filters, quotable),
+        "breakdowns": breakdown_views(filters, views),
+        "least_texts": LEAST_TEXTS,
+        "letters": changes.letter_views(filters, quotable),
+        "emerging": changes.emerging_views(filters, quotable),
+        "outcome": outcome_view(filters),
+        "documents": document_list(filters, quotable, views) if quotable and has_list else None,
         "longest_shown": LONGEST_SHOWN,
+        "trust": trust_view(pipeline, results.assessment),
+        "suspects": suspect_views(analysis, quotable),
         "curve": None
         if curve is None
-        else plots.precision_against_coverage(curve, analysis.pipeline.thresholds.confidence),
-        "n_suspects": len(wrong),
-        "suspects": _suspects(analysis, wrong[:_MOST_SUSPECTS], quotable),
+        else plots.precision_against_coverage(curve, pipeline.thresholds.confidence),
         "figures": appendix.figures(analysis, checks, results.assessment.truth.is_codes),
-        "factor_map": appendix.factor_map(analysis),
+        "factor_map": appendix.factor_map(analysis, [view["place"] for view in largest]),
         "confusion": appendix.confusion(checks["real"]) if checks else None,
     }
-
-
-def _trends(
-    analysis: "CorpusAnalysis", topics: list[dict[str, Any]], wording: "Wording"
-) -> dict[str, Any]:
-    from softnn.analysis.trends import LEAST_TEXTS
-    from softnn.report import changes, plots
-
-    assert analysis.trends
-    trends = analysis.trends
-    names = changes.period_names(analysis)
-    order = analysis.totals.index.tolist()
-    is_thin, panels = trends.n_texts < LEAST_TEXTS, []
-    if trends.periods.is_time and (~is_thin).sum() > 1:
-        changed = {change.series for change in trends.changes}
-        least = topics[0]["share"] / 25
-        large = [r for r, t in enumerate(topics) if order[r] in changed or t["share"] >= least]
-        chosen = sorted(large, key=lambda rank: order[rank] not in changed)[:_MOST_PANELS]
-        for rank in sorted(chosen):
-            columns = trends.shares[:, order[rank]], trends.counted_once[:, order[rank]]
-            image = plots.trend(names, *columns, is_thin, topics[rank]["colour"])
-            panels.append((topics[rank]["topic"], image))
-    sizes = analysis.values.sum(axis=0)
-    subtopics = len(order) + np.argsort(-sizes[len(order) :], kind="stable")[:_MOST_SERIES]
-    latest = slice(-_MOST_PERIODS, None)
-
-    def rows(series: Any) -> list[tuple[str, Any]]:
-        return [(changes.series_name(wording, one), trends.shares[latest, one]) for one in series]
-
-    return {
-        "periods": trends.periods,
-        "panels": panels,
-        "columns": list(
-            zip(names, trends.n_rows, trends.n_texts, is_thin, trends.n_new, strict=True)
-        )[latest],
-        "topics": rows(order[:_MOST_SERIES]),
-        "subtopics": rows(sorted(subtopics, key=lambda one: order.index(analysis.series[one][0]))),
-        "least": LEAST_TEXTS,
-    }
-
-
-def _suspects(
-    analysis: "CorpusAnalysis", wrong: pd.DataFrame, quotable: "Corpus | None"
-) -> list[dict[str, Any]]:
-    targets = analysis.targets
-    return [
-        {
-            "row": analysis.answers.index[row] + 1,
-            "labels": [targets.classes[place] for place in np.flatnonzero(targets.shares[row])],
-            "suggestion": suggestion,
-            "confidence": confidence,
-            "text": quotable.texts[row][:900] if quotable else "",
-        }
-        for row, suggestion, confidence in wrong.itertuples(index=False)
-        if targets
-    ]

@@ -1,8 +1,15 @@
 """Masking what could identify a person: addresses, long numbers, and all of a link but its site."""
 
+from typing import TYPE_CHECKING
+
 import regex
 
+from softnn.core.cache import digest
 from softnn.text.characters import AT_SIGNS, LINK_SIGNS
+
+if TYPE_CHECKING:
+    from softnn.core.arrays import Array
+    from softnn.text.corpus import Corpus
 
 # Chinese, Thai and others put no space around an address, so it ends where the script changes.
 _UNSPACED = r"[\p{Han}\p{Hira}\p{Kana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
@@ -43,6 +50,7 @@ _LOOK_ALIKE = regex.compile(f"[{''.join(map(chr, _PLAIN))}]")
 # Private-use characters hold the places, so that the offsets of sentences stay right.
 _NAMES = {"\ue000": "[e-mail]", "\ue001": "[link]", "\ue002": "[number]"}
 _BLANKED = regex.compile("|".join(f"{blank}+" for blank in _NAMES))
+_KEY_DIGITS = 10
 
 
 def private_spans(text: str, numbers: bool = True) -> list[tuple[int, int, str]]:
@@ -80,8 +88,25 @@ def blanked(text: str) -> str:
 
 
 def spelt_out(blanked_text: str) -> str:
+    if blanked_text.isascii():
+        return blanked_text
     return _BLANKED.sub(lambda found: _NAMES[found[0][0]], blanked_text)
 
 
 def masked(text: object) -> str:
     return spelt_out(blanked(str(text)))
+
+
+def masked_key(blanked_text: str) -> str:
+    """Finds a text again. A hash of the text as it is would confirm a guess at what was masked."""
+    return "p" + digest(" ".join(spelt_out(blanked_text).split()))[:_KEY_DIGITS]
+
+
+def shown_sentences(quotable: "Corpus", sentences: "Array") -> list[str]:
+    """Of blanked texts. An address may show only once its markup is gone, so that is masked too."""
+    found = []
+    lengths = (quotable.spans[sentences, 1] - quotable.spans[sentences, 0]).tolist()
+    for length, text in zip(lengths, quotable.sentence_texts(sentences), strict=True):
+        is_as_given = len(text) == length
+        found.append(" ".join(spelt_out(text if is_as_given else blanked(text)).split()))
+    return found

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from softnn.metrics.coverage import precision_curve
+from softnn.report.figures import Figure, Table
 
 if TYPE_CHECKING:
     from softnn.evaluation.assess import Assessment
@@ -28,12 +29,15 @@ _MENTIONS = {
 _MENTIONS_SAID = "Mentions are the topics named for each text; an F1 of 1 is perfect."
 
 
-def _with_interval(scores: pd.DataFrame, metric: str) -> pd.Series:
-    margins = (scores[f"{metric}_high"] - scores[f"{metric}_low"]) / 2
-    return scores[metric].map("{:.3f}".format) + margins.map(" ±{:.3f}".format)
+def _with_interval(scores: pd.DataFrame, metric: str) -> dict[str, Figure]:
+    columns = scores[[metric, f"{metric}_low", f"{metric}_high"]]
+    return {
+        model: Figure(value, "score", interval=(low, high))
+        for model, value, low, high in columns.itertuples()
+    }
 
 
-def score_tables(found: "Assessment") -> list[tuple[str, pd.DataFrame]]:
+def score_tables(found: "Assessment") -> list[tuple[str, Table]]:
     """What the labels can tell, the most telling first: what to say of each table, and it."""
     if not found.scores:
         return []
@@ -58,29 +62,44 @@ def score_tables(found: "Assessment") -> list[tuple[str, pd.DataFrame]]:
     return [mentions, (f"{said} Only highlighted texts count.", _headed("share error", shares))]
 
 
-def _headed(title: str, columns: dict[str, pd.Series]) -> pd.DataFrame:
-    return pd.concat(columns, axis=1).fillna("").rename_axis(title).reset_index()
+def _headed(title: str, columns: dict[str, dict[str, Figure]]) -> Table:
+    names = dict.fromkeys(name for column in columns.values() for name in column)
+    rows = [[name, *(column.get(name) for column in columns.values())] for name in names]
+    return Table(title.capitalize(), [title, *columns], rows)
 
 
-def code_table(found: "Assessment", most: int | None = None) -> pd.DataFrame:
+def code_table(found: "Assessment", most: int | None = None) -> Table:
     """The first model's precision and recall for each code, the weakest first."""
     model, codes = next(iter(found.codes.items()))
-    shown = codes[:most]
-    columns = {name: shown[name].map("{:,}".format) for name in ("texts", "named")}
-    for name, title in (("precision", "precision"), ("recall", "recall"), ("f1", "F1")):
-        columns[title] = shown[name].map("{:.2f}".format).replace("nan", "")
-    return _headed(f"{'weakest ' * (len(shown) < len(codes))}codes of {model}", columns)
-
-
-def significance_table(scores: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    shown = codes[:most][["texts", "named", "precision", "recall", "f1"]]
     rows = [
-        (_TITLES[kind], model, f"{row.p_value:.2g}", f"{row.effect_size:+.2f}", int(row.n_groups))
+        [name, Figure(texts), Figure(named), *(Figure(score, "decimal") for score in scores)]
+        for name, texts, named, *scores in shown.itertuples()
+    ]
+    title = f"{'weakest ' * (len(shown) < len(codes))}codes of {model}"
+    return Table("Codes", [title, "texts", "named", "precision", "recall", "F1"], rows)
+
+
+def significance_table(scores: dict[str, pd.DataFrame]) -> Table:
+    rows = [
+        [
+            _TITLES[kind],
+            model,
+            Figure(row.p_value, "brief"),
+            Figure(row.effect_size, "signed"),
+            Figure(row.n_groups),
+        ]
         for kind, table in scores.items()
         for model, row in table.dropna(subset="p_value").iterrows()
     ]
-    return pd.DataFrame(
-        rows, columns=["scored on", "model", "p", "effect size", "independent groups"]
-    )
+    columns = ["scored on", "model", "p", "effect size", "independent groups"]
+    return Table("Paired tests", columns, rows)
+
+
+def coherence_table(topics: pd.DataFrame) -> Table:
+    found = topics.groupby("class", sort=False)["npmi"].agg(["size", "mean"])
+    rows = [[name, Figure(size), Figure(mean, "score")] for name, size, mean in found.itertuples()]
+    return Table("Coherence", ["topic", "sub-topics", "mean NPMI"], rows)
 
 
 def status_line(statuses: Counter[str]) -> str:

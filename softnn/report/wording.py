@@ -35,6 +35,7 @@ class Wording:
     def __init__(self, analysis: "CorpusAnalysis", only_common: bool = False) -> None:
         self.analysis, self.only_common = analysis, only_common
         self.corpus = analysis.predictions.corpus
+        self._shown: dict[str, str] = {}
 
     def keywords(self, phrases: Iterable[str]) -> list[str]:
         return [phrase for phrase in phrases if all(map(self._allows, _WORD.findall(phrase)))]
@@ -79,7 +80,7 @@ class Wording:
 
     @cached_property
     def subtopics(self) -> list[tuple[str, list[str]]]:
-        """The name and the words of each, in the order of `CorpusAnalysis.series`."""
+        """The name and the words of each, in the order of `Coding.series`."""
         found = self.analysis.pipeline.subtopics
         named: list[tuple[str, list[str]]] = []
         for topics in found.by_class if found else []:
@@ -91,13 +92,16 @@ class Wording:
     def _labels(self) -> dict[str, str]:
         """Those that change. Labels that become alike are numbered."""
         pipeline, changed = self.analysis.pipeline, {}
-        labels, taken = list(map(str, pipeline.classes)), Counter(map(str, pipeline.classes))
+        learned = list(map(str, pipeline.learned.classes))
+        labels = list(dict.fromkeys([*map(str, pipeline.codebook.names), *learned]))
+        taken = Counter(labels)
         # A model that needs no labels may have named its topics by lists of the texts' words.
-        n_lists = sum(", " in label and label == label.lower() for label in labels)
-        is_found = 2 * n_lists >= len(labels)
+        n_lists = sum(", " in label and label == label.lower() for label in learned)
+        is_found = 2 * n_lists >= len(learned)
         is_found = is_found and model_spec(pipeline.name).labels in ("optional", "ignored")
         for label in labels:
-            shown = ", ".join(self.keywords(label.split(", "))) if is_found else label
+            is_list = is_found and label in learned
+            shown = ", ".join(self.keywords(label.split(", "))) if is_list else label
             if (shown := masked(shown) or _NAMELESS) != label:
                 taken[shown] += 1
                 changed[label] = shown if taken[shown] == 1 else f"{shown} ({taken[shown]})"
@@ -110,10 +114,12 @@ class Wording:
 
     def __call__(self, value: Any) -> str:
         """Anything that goes on the page. A note may have labels inside it."""
-        text = str(value)
-        if self._labels:
-            text = self._any_label.sub(lambda found: self._labels[found[0]], text)
-        return masked(text)
+        text = shown = str(value)
+        if text not in self._shown:
+            if self._labels:
+                shown = self._any_label.sub(lambda found: self._labels[found[0]], text)
+            self._shown[text] = masked(shown)
+        return self._shown[text]
 
 
 def _word_counts(corpus: Corpus) -> Counter[str]:

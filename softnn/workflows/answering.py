@@ -1,21 +1,21 @@
 """One pass of a model over a corpus, in blocks, as a table of rows × labels may be huge."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from softnn.analysis.corpus import CorpusAnalysis, analyse
-from softnn.analysis.totals import Tally
+from softnn.analysis.totals import Rows, Tally
 from softnn.api.classifier import SoftClassifier
 from softnn.core.arrays import Array
+from softnn.data.covariates import Covariates
 from softnn.data.dataset import with_answers
 from softnn.data.labels import compact_type, row_blocks, rows_to_show, share_columns
 from softnn.data.numbers import WeightColumn
-from softnn.data.periods import Periods
 from softnn.data.write import write_chunks
 from softnn.pipeline.answers import Predictions
 from softnn.pipeline.pipeline import Pipeline
@@ -26,7 +26,13 @@ from softnn.text.corpus import Corpus, Texts
 class Adaptation:
     """What a run adds to its checkpoint."""
 
+    frame: Mapping[Any, Any] | None = None
+    sentiment: bool | str | None = None
     weight: WeightColumn | None = None
+
+    def applied(self, model: SoftClassifier) -> SoftClassifier:
+        model = model.with_codebook(self.frame) if self.frame else model
+        return model if self.sentiment is None else model.with_sentiment(self.sentiment)
 
     def weights_of(self, rows: pd.DataFrame) -> Array | None:
         return self.weight(rows) if self.weight else None
@@ -35,11 +41,9 @@ class Adaptation:
 class Answered(NamedTuple):
     """What a report needs of a block of texts, without the block's corpus."""
 
-    sentence_shares: Array
-    no_topic: Array
-    mentions: Array
-    is_aside: Array
+    arrays: dict[str, Array]  # of the predictions with no codebook
     answers: pd.DataFrame
+    tally: Tally
 
     @classmethod
     def of(
@@ -48,18 +52,28 @@ class Answered(NamedTuple):
         predictions: Predictions,
         answers: pd.DataFrame,
         weights: Array | None = None,
+        kept: Array | None = None,
     ) -> "Answered":
-        return cls(*predictions[1:5], answers)
-
-    @property
-    def tally(self) -> Tally:
-        return Tally.of(self.answers, mentions=self.mentions)
+        """The tally is of all the rows, and the rest of those that are `kept`."""
+        tally = Tally.of(Rows.of(pipeline, predictions, answers, None, weights))
+        own = predictions.learned or predictions
+        if kept is not None:
+            own, answers = own.take(kept), answers.iloc[kept]
+        arrays = {
+            name: part for name, part in own._asdict().items() if isinstance(part, np.ndarray)
+        }
+        return cls(arrays, answers, tally)
 
     @staticmethod
-    def joined(corpus: Corpus, blocks: list["Answered"]) -> tuple[Predictions, pd.DataFrame]:
-        *arrays, answers = zip(*blocks, strict=True)
-        shares, no_topic, mentions, is_aside = map(np.concatenate, arrays)
-        return Predictions(corpus, shares, no_topic, mentions, is_aside), pd.concat(answers)
+    def joined(
+        pipeline: Pipeline, corpus: Corpus, blocks: list["Answered"]
+    ) -> tuple[Predictions, pd.DataFrame]:
+        arrays: dict[str, Any] = {
+            name: np.concatenate([block.arrays[name] for block in blocks])
+            for name in blocks[0].arrays
+        }
+        answers = pd.concat([block.answers for block in blocks])
+        return pipeline.view(Predictions(corpus, **arrays)), answers
 
 
 def answered(model: SoftClassifier, texts: Texts) -> tuple[Predictions, pd.DataFrame]:
@@ -75,13 +89,18 @@ class Sample(NamedTuple):
     answers: pd.DataFrame
     tally: Tally
 
-    def analysis(self, pipeline: Pipeline, periods: Periods | None) -> CorpusAnalysis:
-        periods = periods._replace(of_rows=periods.of_rows[self.rows]) if periods else None
-        return analyse(pipeline, self.predictions, self.answers, None, periods, self.tally)
+    def analysis(self, pipeline: Pipeline, covariates: Covariates) -> CorpusAnalysis:
+        own = covariates.take(self.rows)
+        return analyse(pipeline, self.predictions, self.answers, None, own, self.tally)
 
 
 def write_answers(
-    model: SoftClassifier, corpus: Corpus, table: pd.DataFrame, path: Path, wanted: Array
+    model: SoftClassifier,
+    corpus: Corpus,
+    table: pd.DataFrame,
+    path: Path,
+    wanted: Array,
+    weights: Array | None = None,
 ) -> tuple[pd.DataFrame, Sample]:
     """Write `table` with the answers. Returns those of the `wanted` rows, and a sample of all."""
     shape = len(corpus), len(model.classes_)
@@ -95,18 +114,16 @@ def write_answers(
             predictions, answers = answered(model, corpus.take(rows))
             answers = answers.set_axis(rows)
             columns, kept = share_columns(answers.columns), np.flatnonzero(np.isin(rows, sampled))
-            chosen, own = answers[wanted[block]], predictions.take(kept)
+            chosen, own = answers[wanted[block]], None if weights is None else weights[block]
             shares[places[chosen.index]] = chosen[columns]
-            rest, tally = (
-                chosen.drop(columns=columns).copy(),
-                Tally.of(answers, mentions=predictions.mentions),
-            )
-            parts.append((rest, Answered.of(model.pipeline_, own, answers.iloc[kept]), tally))
+            rest = chosen.drop(columns=columns).copy()
+            parts.append((rest, Answered.of(model.pipeline_, predictions, answers, own, kept)))
             yield with_answers(table.iloc[block], answers)
 
     write_chunks(blocks(), path)
-    rests, kept, tallies = zip(*parts, strict=True)
-    predictions, some = Answered.joined(corpus.take(sampled), list(kept))
+    rests, kept = zip(*parts, strict=True)
+    tallies = [block.tally for block in kept]
+    predictions, some = Answered.joined(model.pipeline_, corpus.take(sampled), list(kept))
     named = pd.DataFrame(shares, columns=share_columns(some.columns), copy=False)
     whole = pd.concat([pd.concat(rests, ignore_index=True), named], axis=1)
     return whole, Sample(sampled, predictions, some, sum(tallies[1:], tallies[0]))

@@ -10,6 +10,7 @@ from softnn.api.classifier import load
 from softnn.core.cache import digest, stamp
 from softnn.core.errors import InputError, SoftnnError
 from softnn.core.progress import announce
+from softnn.workflows.answering import Adaptation
 from softnn.workflows.parts import Part
 
 _SECONDS_TO_CONNECT = 10
@@ -18,10 +19,10 @@ _SECONDS_TO_CONNECT = 10
 class _Model(WorkerPlugin):
     """Dask sends this once to each worker, also to one that joins or restarts later."""
 
-    def __init__(self, checkpoint: Path, device: str) -> None:
+    def __init__(self, checkpoint: Path, device: str, adaptation: Adaptation) -> None:
         files = (path for path in checkpoint.rglob("*") if path.is_file())
         self.files = {str(path.relative_to(checkpoint)): path.read_bytes() for path in files}
-        self.device = device
+        self.device, self.adaptation = device, adaptation
 
     def model(self) -> Any:
         if "loaded" not in vars(self):
@@ -29,7 +30,7 @@ class _Model(WorkerPlugin):
                 for name, content in self.files.items():
                     Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                     Path(folder, name).write_bytes(content)
-                self.loaded = load(folder, device=self.device)
+                self.loaded = self.adaptation.applied(load(folder, device=self.device))
         return self.loaded
 
 
@@ -43,7 +44,9 @@ def _score(part: Part, plugin: str) -> None:
     part.score(model.model())
 
 
-def score_on_cluster(address: str, checkpoint: Path, device: str, parts: list[Part]) -> None:
+def score_on_cluster(
+    address: str, checkpoint: Path, device: str, adaptation: Adaptation, parts: list[Part]
+) -> None:
     """Dask gives the part of a worker that dies to another."""
     announce("Connecting")
     try:
@@ -55,7 +58,7 @@ def score_on_cluster(address: str, checkpoint: Path, device: str, parts: list[Pa
         ) from None
     with client:
         name = f"softnn-{digest(stamp(checkpoint), client.id)}"
-        client.register_plugin(_Model(checkpoint, device), name=name)
+        client.register_plugin(_Model(checkpoint, device, adaptation), name=name)
         futures: list[Any] = []
         try:
             for part in sorted(parts, key=lambda part: -part.source.path.stat().st_size):

@@ -6,20 +6,22 @@ from typing import Any
 
 from softnn.core.errors import InputError, listing
 from softnn.core.progress import announce
+from softnn.data.covariates import Covariates
 from softnn.data.dataset import Dataset
 from softnn.data.labels import Targets, label_key
-from softnn.data.periods import Periods
 from softnn.data.predictions import read_predictions
 from softnn.data.read import Paths, as_paths
 from softnn.evaluation.commonest import CommonestAnswer
-from softnn.evaluation.compare import comparison, counted
+from softnn.evaluation.compare import comparison, counted, with_topics
 from softnn.evaluation.groups import independent_groups
 from softnn.evaluation.truth import Truth
 from softnn.pipeline.checkpoint import read_columns
-from softnn.report.page import run_page
+from softnn.pipeline.codebook import Codebook
+from softnn.report.page import run_report
 from softnn.report.results import Results
+from softnn.report.workbook import write_summary
 from softnn.workflows import output
-from softnn.workflows.inputs import read_periods
+from softnn.workflows.inputs import read_covariates, with_parents
 from softnn.workflows.options import ScoredOptions
 from softnn.workflows.reading import how_read, read_dataset
 from softnn.workflows.results import ScoredRun, figures_of, metrics_of
@@ -39,6 +41,7 @@ def run_evaluation(data: Any = None, **given: Any) -> ScoredRun:
     files = [] if options.predictions is None else as_paths(options.predictions)
     checkpoint = None if options.checkpoint is None else Path(options.checkpoint).expanduser()
     inputs = [*options.data.files(), *files, *filter(None, [checkpoint])]
+    inputs += options.codebook_files()
     if not (files or checkpoint):
         raise InputError(
             "Nothing to score. Give checkpoint=outputs/feedback, "
@@ -46,11 +49,13 @@ def run_evaluation(data: Any = None, **given: Any) -> ScoredRun:
         )
     with output.output_folder(options.out, options.overwrite, inputs) as out:
         results = _evaluate(options, files, checkpoint, out.scratch)
+        report = run_report(results, options.report.texts)
+        write_summary(report.sheets, out.scratch / output.SUMMARY)
         return ScoredRun.publish(
             out,
             replace(options, out=out.path),
             metrics=metrics_of(results),
-            report=run_page(results, options.report.texts),
+            report=report.page,
             figures=figures_of(results),
             results=results,
         )
@@ -61,18 +66,30 @@ def _evaluate(
 ) -> Results:
     data = options.data
     dataset = read_dataset(
-        data, read_columns(checkpoint) if checkpoint else None, options.report.by
+        data,
+        read_columns(checkpoint) if checkpoint else None,
+        next(iter(options.report.by_names()), None),
     )
     targets = dataset.required_targets("", compact=True)
-    read = how_read(dataset, targets)
+    read, covariates = (
+        how_read(dataset, targets),
+        read_covariates(options.report, dataset, data.weight),
+    )
+    covariates = covariates._replace(labels=targets)
     if data.split:
         targets = targets.only(dataset.is_test(data.split))
-    given, periods = read_predictions(files, dataset), read_periods(options.report, dataset)
+    given = read_predictions(files, dataset)
 
     folder.mkdir()
     if checkpoint:
-        results = _score_checkpoint(options, checkpoint, dataset, targets, given, periods, folder)
+        results = _score_checkpoint(
+            options, checkpoint, dataset, targets, given, covariates, folder
+        )
     else:
+        if frame := options.frame():
+            codebook = Codebook.plain(targets.classes).then(frame)
+            targets = codebook.as_topics(targets)
+            given = {name: with_topics(table, codebook) for name, table in given.items()}
         results = Results(
             f"{len(given)} file{'s' * (len(given) > 1)} of predictions against {dataset.name}"
         )
@@ -101,7 +118,7 @@ def _score_checkpoint(
     dataset: Dataset,
     targets: Targets,
     given: dict[str, Any],
-    periods: Periods | None,
+    covariates: Covariates,
     folder: Path,
 ) -> Results:
     texts = dataset.texts()
@@ -112,13 +129,19 @@ def _score_checkpoint(
     from softnn.evaluation.holdout import beside_baselines, fit_baselines
     from softnn.models.registry import model_spec
     from softnn.text.corpus import Corpus
-    from softnn.workflows.answering import write_answers
+    from softnn.workflows.answering import Adaptation, write_answers
     from softnn.workflows.scoring import set_aside_new_lines
 
     model = load(checkpoint, device=options.device)
+    codebook, on_parents = with_parents(
+        model.pipeline_.codebook, options.data, dataset, covariates.labels
+    )
+    model = Adaptation(options.frame(), options.sentiment).applied(model.with_codebook(codebook))
+    codebook = model.pipeline_.codebook
+    given = {name: with_topics(table, codebook) for name, table in given.items()}
     corpus = Corpus.from_texts(texts, model.pipeline_.language)
     targets = targets.with_unmarked(options.data.unmarked or model.unmarked)
-    targets = targets.without(model.pipeline_.no_topic)
+    targets = codebook.as_topics(targets.without(model.pipeline_.no_topic))
     known = set(map(label_key, model.classes_))
     used = targets.used().classes
     new = [name for name in used if label_key(name) not in known]
@@ -134,7 +157,9 @@ def _score_checkpoint(
     is_mixed = "sources" in dataset.table  # generated references repeat their sentences
     notes = [] if is_mixed else set_aside_new_lines(model, corpus).notes
     wanted = rows_to_score(corpus, targets, seen)
-    answers, sample = write_answers(model, corpus, dataset.table, folder / output.SHARES, wanted)
+    answers, sample = write_answers(
+        model, corpus, dataset.table, folder / output.SHARES, wanted, covariates.weights
+    )
     baselines = fit_baselines(corpus, targets, False, options.seed)
     found = assess(
         beside_baselines(model.model, model.annotate, baselines),
@@ -158,9 +183,9 @@ def _score_checkpoint(
         found.notes.append(
             f"The model does not know these labels, so it gets them wrong: {listing(new, 6)}."
         )
-    found.notes.extend(notes)
+    found.notes += notes + on_parents
     del answers
-    analysis = sample.analysis(model.pipeline_, periods)
+    analysis = sample.analysis(model.pipeline_, covariates)
     return Results(
         dataset.name, found.notes, analysis, found, f"model={model.model} from {checkpoint.name}"
     )

@@ -8,7 +8,6 @@ from softnn.core.arrays import Array
 from softnn.core.progress import announce, tell
 from softnn.data.example import EXAMPLE_PATH
 from softnn.data.highlights import UNMARKED
-from softnn.data.labels import Targets
 from softnn.evaluation.assess import Assessment, assess
 from softnn.evaluation.holdout import beside_baselines, default_split, fit_baselines
 from softnn.evaluation.truth import Truth
@@ -31,6 +30,7 @@ def classifier_of(options: TrainOptions) -> SoftClassifier:
         no_topic=options.data.no_topic,
         unmarked=options.data.unmarked or UNMARKED[0],
         precision=options.precision,
+        sentiment=options.sentiment or False,
         device=options.device,
         random_state=options.seed,
     )
@@ -48,8 +48,10 @@ def classify(options: TrainOptions, data: TrainingData, cache: TrainingCache) ->
     if is_test is None and targets:
         is_test = default_split(corpus, targets, options.seed)
     if is_test is not None and is_test.any():
-        checked = model if data.is_test is not None else clone(model).set_params(precision=None)
-        found = _fit_and_score(options, checked, corpus, targets, is_test, cache)
+        checked = model
+        if data.is_test is None:
+            checked = clone(model).set_params(precision=None, sentiment=False)
+        found = _fit_and_score(options, checked, corpus, data, is_test, cache)
         del checked
     if data.is_test is None:
         model.fit(corpus, targets)
@@ -71,22 +73,24 @@ def _fit_and_score(
     options: TrainOptions,
     model: SoftClassifier,
     corpus: Corpus,
-    targets: Targets | None,
+    data: TrainingData,
     is_test: Array,
     cache: TrainingCache,
 ) -> Assessment:
-    training = corpus.take(~is_test)
+    training, targets = corpus.take(~is_test), data.targets
     model.fit(training, targets.take(~is_test) if targets else None)
     if targets is None:
         return Assessment()
     targets = targets.without(model.pipeline_.no_topic)
-    supervised = not options.plan.ignores_labels
-    baselines = cache.baselines.get(
-        (options.as_config()["data"], options.seed, supervised),
-        lambda: fit_baselines(training, targets.take(~is_test), supervised, options.seed),
-    )
     test = corpus.take(is_test)
     notes = set_aside_new_lines(model, test).notes
+    model = model.with_sentiment(False).with_codebook(data.codebook)
+    targets = data.codebook.as_topics(targets) if data.codebook else targets
+    supervised = not options.plan.ignores_labels
+    baselines = cache.baselines.get(
+        (options.as_config()["data"], options.seed, supervised, data.codebook),
+        lambda: fit_baselines(training, targets.take(~is_test), supervised, options.seed),
+    )
     found = assess(
         beside_baselines(model.model, model.annotate, baselines),
         test,
@@ -103,7 +107,7 @@ def _fit_and_score(
 def _notes(
     options: TrainOptions, data: TrainingData, model: SoftClassifier, found: Assessment
 ) -> list[str]:
-    notes = []
+    notes = [*data.notes]
     if options.data.files() == [EXAMPLE_PATH]:
         notes.append(
             "This is the built-in example. Its comments are model-written and model-labelled."

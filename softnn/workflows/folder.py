@@ -19,11 +19,12 @@ from softnn.data.sampling import sample_rows
 from softnn.data.write import write_table
 from softnn.evaluation.topic_quality import LEAST_REFERENCE, held_out_coherence, with_scores
 from softnn.models.protocol import Editable, Extras, HasCurves, HasExtras
-from softnn.pipeline.answers import Predictions, with_mentions
-from softnn.pipeline.coded import with_codes
+from softnn.pipeline.answers import Predictions
+from softnn.pipeline.coded import coded_answers
 from softnn.pipeline.pipeline import Pipeline
-from softnn.report.page import run_page
+from softnn.report.page import run_report
 from softnn.report.results import Results
+from softnn.report.workbook import write_summary
 from softnn.topics.coherence import coherence
 from softnn.topics.discover import find_subtopics
 from softnn.topics.index import ReferenceIndex
@@ -44,7 +45,15 @@ def finish(
     sample, results = predictions.take(rows), replace(results, notes=[*results.notes])
     pipeline.subtopics = None  # an earlier job of a sweep may have left its own
     metrics = _add_subtopics(options, pipeline, sample, len(answers), results)
-    results.analysis = analyse(pipeline, predictions, answers, targets, data.periods)
+    # The review and the model's own files are for the next training, so they keep its labels.
+    final = model.with_codebook(data.codebook)
+    regrouped = final.read(predictions)
+    shown = final.annotate(regrouped) if data.codebook else answers
+    results.analysis = analyse(final.pipeline_, regrouped, shown, targets, data.covariates)
+    if data.codebook and results.topics is not None:
+        names = results.topics["class"].map(data.codebook.topic)
+        numbers = names.groupby(names, sort=False).cumcount() + 1
+        results.topics = results.topics.assign(**{"class": names, "topic": numbers})
 
     announce("Writing")
     own, folder = pipeline.model, out.scratch
@@ -55,13 +64,13 @@ def finish(
     if targets is None and options.plan.spec.labels != "named":
         described = Editable(_DESCRIPTIONS_HEADING, model.describe(sample))
         files = {output.DESCRIPTIONS: described, **files}
-    coded = with_codes(answers.assign(**columns), targets, pipeline.classes, pipeline.no_topic)
-    coded = with_mentions(coded, pipeline.classes) if options.mentions else coded
+    shown = shown.assign(**columns)
+    coded = coded_answers(final.pipeline_, regrouped, shown, targets, options.mentions)
     shares = with_answers(data.dataset.table, coded)
     files = {**files, output.SHARES: shares}
     files |= {} if results.topics is None else {output.TOPICS: results.topics}
     folder.mkdir()
-    model.save(folder / output.MODEL)
+    final.save(folder / output.MODEL)
     for name, content in files.items():
         if isinstance(content, Editable):
             write_mapping(folder / name, dict(content.entries), content.heading)
@@ -75,16 +84,18 @@ def finish(
         table = _review_table(found.assign(row=rows[found["row"]]), data.texts, targets)
         # Earlier corrections follow the new rows, so the latest file holds them all.
         write_review(folder / output.REVIEW, table, data.corrections, own.classes)
+    report = run_report(results, options.report.texts)
+    write_summary(report.sheets, folder / output.SUMMARY)
     return TrainingRun.publish(
         out,
         options,
         [output.REVIEW, *(name for name in files if isinstance(files[name], Editable))],
         metrics=metrics_of(results) | metrics,
-        report=run_page(results, options.report.texts),
+        report=report.page,
         figures=figures_of(results),
         curves=own.curves() if isinstance(own, HasCurves) else [],
         results=results,
-        model=model,
+        model=final,
         answers=shares,
         subtopics=results.topics,
     )

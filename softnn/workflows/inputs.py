@@ -1,9 +1,10 @@
 """What a training run takes from its table."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,20 +12,60 @@ import pandas as pd
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
 from softnn.data.columns import require_column
-from softnn.data.corrections import read_corrections, with_corrections
+from softnn.data.corrections import with_corrections
+from softnn.data.covariates import Covariates, as_breakdowns
 from softnn.data.dataset import Columns, Dataset
-from softnn.data.labels import Targets, check_no_topic
-from softnn.data.periods import Periods, as_periods
+from softnn.data.labels import Targets, check_no_topic, label_key
+from softnn.data.numbers import as_weights, check_some_weight
+from softnn.data.outcomes import as_outcome
+from softnn.data.parents import parents_of
+from softnn.pipeline.codebook import Codebook
 from softnn.text.corpus import as_strings
-from softnn.workflows.options import ReportOptions, TrainOptions
+from softnn.workflows.options import ReportOptions, TableOptions, TrainOptions
+from softnn.workflows.page_corrections import read_all_corrections
 from softnn.workflows.reading import read_dataset
 
 
-def read_periods(report: ReportOptions, dataset: Dataset) -> Periods | None:
-    if report.by is None:
-        return None
-    column = require_column(dataset.table, report.by, "report.by", dataset.name)
-    return as_periods(dataset.table[column], report.period, report.date_format)
+def report_columns(report: ReportOptions, header: Dataset) -> list[str]:
+    """Those of `by`, and then the outcome, as the table spells them."""
+    named = [("report.by", name) for name in report.by_names(header.table.columns)]
+    named += [("report.outcome", report.outcome)] if report.outcome else []
+    return [require_column(header.table, name, option, header.name) for option, name in named]
+
+
+def read_covariates(report: ReportOptions, dataset: Dataset, weight: str | None) -> Covariates:
+    table, columns = dataset.table, report_columns(report, dataset)
+    outcome = columns.pop() if report.outcome else None
+    if outcome in columns:
+        raise InputError(
+            f"{outcome!r} is both report.outcome and in report.by, which would explain it by "
+            "itself. Take it out of one."
+        )
+    by = [table[name] for name in dict.fromkeys(columns)]
+    weights = None
+    if weight:
+        column = table[require_column(table, weight, "data.weight", dataset.name)]
+        weights = as_weights(column, dataset.has_text())
+        check_some_weight(weights.sum(), column.name)
+    return Covariates(
+        as_breakdowns(by, report.period, report.date_format),
+        weights,
+        as_outcome(table[outcome]) if outcome else None,
+    )
+
+
+def with_parents(
+    codebook: Codebook, data: TableOptions, dataset: Dataset, targets: Targets | None
+) -> tuple[Codebook, list[str]]:
+    """As the column `data.parent` says, and any notes on that."""
+    if data.parent is None:
+        return codebook, []
+    column = require_column(dataset.table, data.parent, "data.parent", dataset.name)
+    parents = replace(dataset, columns=replace(dataset.columns, label=column)).targets()
+    if targets is None or parents is None:
+        raise InputError("data.parent gives each label's parent, so it needs data.label too.")
+    found = parents_of(codebook.as_topics(targets), parents, column)
+    return codebook.under(found.of_labels), found.notes
 
 
 class TrainingData(NamedTuple):
@@ -34,14 +75,16 @@ class TrainingData(NamedTuple):
     texts: list[str]
     targets: Targets | None
     is_test: Array | None
-    periods: Periods | None
+    covariates: Covariates
     corrections: pd.DataFrame | None
     given: Targets | None = None  # the table's own labels, before any corrections
+    codebook: Codebook | None = None
+    notes: Sequence[str] = ()
 
 
 def read_training_data(options: TrainOptions) -> TrainingData:
     data, plan = options.data, options.plan
-    dataset = read_dataset(data, by=options.report.by)
+    dataset = read_dataset(data, by=next(iter(options.report.by_names()), None))
     dataset.texts()
     targets = _labels(options, dataset)
     targets = targets.with_unmarked(data.unmarked) if targets else None
@@ -52,8 +95,8 @@ def read_training_data(options: TrainOptions) -> TrainingData:
         targets, is_test = targets.take(rows), None if is_test is None else is_test[rows]
     texts, corrections, given = as_strings(dataset.texts()), None, targets
     if data.corrections:
-        corrections = read_corrections(
-            data.corrections, dataset.columns.text, dataset.columns.label
+        corrections = read_all_corrections(
+            data.corrections, dataset.columns, texts, targets, data.language
         )
         more, targets = with_corrections(texts, targets, corrections)
         texts, is_test = texts + more, None if is_test is None else np.pad(is_test, (0, len(more)))
@@ -68,9 +111,26 @@ def read_training_data(options: TrainOptions) -> TrainingData:
             "uncertain.precision needs labelled rows to check against, and about 200 are enough. "
             "Give data.label or data.corrections, or leave it out."
         )
-    return TrainingData(
-        dataset, texts, targets, is_test, read_periods(options.report, dataset), corrections, given
-    )
+    covariates = read_covariates(options.report, dataset, data.weight)
+    covariates = covariates._replace(labels=given if plan.ignores_labels else None)
+    found = TrainingData(dataset, texts, targets, is_test, covariates, corrections, given)
+    return _with_codebook(options, found, [*typed, *learned])
+
+
+def _with_codebook(options: TrainOptions, found: TrainingData, labels: list[Any]) -> TrainingData:
+    data, frame = options.data, options.frame()
+    if frame is None and data.parent is None:
+        return found
+    if not labels:
+        raise InputError(
+            f"model={options.model} names its own topics here, so a codebook cannot name them yet. "
+            "Train with neither codebook nor data.parent, then give predict a codebook."
+        )
+    no_topic = set(map(label_key, [] if data.no_topic is None else np.ravel(data.no_topic)))
+    by_key = {label_key(name): name for name in labels}
+    plain = Codebook.plain([name for key, name in by_key.items() if key not in no_topic])
+    codebook, notes = with_parents(plain, data, found.dataset, found.given)
+    return found._replace(codebook=codebook.then(frame) if frame else codebook, notes=notes)
 
 
 def _labels(options: TrainOptions, dataset: Dataset) -> Targets | None:

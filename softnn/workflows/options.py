@@ -1,6 +1,6 @@
 """The options of a run. They check themselves as they are made, and load no method to do so."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from softnn.core.errors import InputError, check_choice, check_count, check_flag, check_seed
-from softnn.data.columns import Names
+from softnn.data.columns import Names, listed_names
 from softnn.data.corrections import MOST_TO_REVIEW
+from softnn.data.covariates import check_columns
 from softnn.data.dataset import Columns
 from softnn.data.example import EXAMPLE_PATH
 from softnn.data.highlights import UNMARKED
@@ -20,7 +21,9 @@ from softnn.data.read import Paths, as_paths, with_folders_opened
 from softnn.embeddings.options import EMBEDDING_OPTIONS
 from softnn.metrics.coverage import check_precision
 from softnn.models.registry import ModelPlan
+from softnn.pipeline.codebook import Frame, read_frame
 from softnn.report.options import check_report_options
+from softnn.sentiment.options import check_sentiment
 from softnn.studies.options import MarkemeStudy, SoftStudy
 from softnn.text.language import check_language
 from softnn.topics.options import check_topic_options
@@ -79,6 +82,8 @@ class TableOptions(Options):
     split: str | None = None
     id: str | None = None
     unmarked: str | None = field(default=None, kw_only=True)
+    weight: str | None = field(default=None, kw_only=True)
+    parent: str | None = field(default=None, kw_only=True)
 
     def check(self) -> None:
         if self.unmarked is not None:
@@ -120,11 +125,16 @@ class DataOptions(TableOptions):
 @dataclass(frozen=True)
 class ReportOptions(Options):
     texts: str = "all"
-    by: str | None = None
+    by: Names | None = None
     period: str = "auto"
     date_format: str | None = None
+    outcome: str | None = field(default=None, kw_only=True)
+
+    def by_names(self, columns: Iterable[str] = ()) -> list[str]:
+        return [] if self.by is None else list(dict.fromkeys(listed_names(self.by, columns)))
 
     def check(self) -> None:
+        check_columns(len(self.by_names()))
         check_report_options(self.texts, self.period)
 
 
@@ -160,7 +170,26 @@ class RunOptions(Options):
 
 
 @dataclass(frozen=True)
-class ScoredOptions(RunOptions):
+class AnswerOptions(RunOptions):
+    """Of the runs in which a model answers."""
+
+    codebook: Frame | None = field(default=None, kw_only=True)
+    sentiment: bool | str | None = field(default=None, kw_only=True)  # None: as in the checkpoint
+
+    def check(self) -> None:
+        super().check()
+        check_sentiment(self.sentiment)
+        self.frame()
+
+    def frame(self) -> Mapping[Any, Any] | None:
+        return None if self.codebook is None else read_frame(self.codebook)
+
+    def codebook_files(self) -> list[Path]:
+        return as_paths(self.codebook) if isinstance(self.codebook, str | Path) else []
+
+
+@dataclass(frozen=True)
+class ScoredOptions(AnswerOptions):
     """Of the runs that score a model and write a run folder."""
 
     report: ReportOptions = ReportOptions()
@@ -187,6 +216,7 @@ class TrainOptions(ScoredOptions):
     topics: TopicOptions = TopicOptions()
     mentions: bool = False
     review: int = 100  # rows
+    sentiment: bool | str | None = field(default=False, kw_only=True)
     study: SoftStudy | MarkemeStudy | None = None  # is run in place of the training
     tracker: Any = None  # "mlflow", a mapping of its options, or a function of the finished `Run`
 
@@ -208,7 +238,7 @@ class TrainOptions(ScoredOptions):
         if self.topics.name != "none" and self.topics.reference:
             paths += with_folders_opened(self.topics.reference)
         paths += as_paths(self.data.corrections) if self.data.corrections else []
-        return paths + self.plan.options.input_files()
+        return paths + self.codebook_files() + self.plan.options.input_files()
 
     def as_config(self) -> dict[str, Any]:
         config, plan = super().as_config(), self.plan

@@ -19,7 +19,7 @@ from softnn.data.write import check_format
 
 CONFIG, METRICS, REPORT = "config.yaml", "metrics.json", "report.html"
 MODEL, SHARES, TOPICS, DESCRIPTIONS = "model", "shares.csv", "topics.csv", "descriptions.yaml"
-SWEEP, STUDY, REVIEW = "sweep.csv", "study.csv", "review.xlsx"
+SWEEP, STUDY, REVIEW, SUMMARY = "sweep.csv", "study.csv", "review.xlsx", "summary.xlsx"
 # A run's `metrics.json` lists its files. These are the names in the folders that have no such
 # list: a sweep's own, and those of the runs of earlier releases.
 _UNLISTED_EDITABLE = (REVIEW, DESCRIPTIONS, "dictionaries.yaml")
@@ -137,14 +137,17 @@ def output_tables(
     return Claim(out, overwrite), names
 
 
-def output_page(given: str | Path, overwrite: bool, inputs: Iterable[Path]) -> Claim:
+def output_report(given: str | Path, overwrite: bool, inputs: list[Path]) -> tuple[Claim, Claim]:
+    """The page, and its workbook. That has the page's name too, as a folder may hold several."""
     page = Path(given).expanduser()
     if page.suffix.lower() not in (".html", ".htm") or page.is_dir():
         raise InputError(f"report.path={page} must name a page, such as report.path=report.html")
-    _check_place(page, inputs, "report.path")
+    book = page.with_suffix(f".{SUMMARY}")
+    for path in (page, book):
+        _check_place(path, inputs, "report.path")
     if page.exists():
         _check_overwrite(page, overwrite, "report.path")
-    return Claim(page, overwrite)
+    return Claim(page, overwrite), Claim(book, overwrite)
 
 
 def _check_place(out: Path, inputs: Iterable[Path], option: str = "out") -> None:

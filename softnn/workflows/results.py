@@ -119,6 +119,8 @@ def metrics_of(results: "Results") -> dict[str, Any]:
         metrics["codes"] = {name: table.to_dict("index") for name, table in found.codes.items()}
     if analysis:
         from softnn.report import changes
+        from softnn.report.filters import Filters
+        from softnn.report.wording import Wording
 
         metrics |= {
             "rows": dict(analysis.tally.statuses),
@@ -130,12 +132,15 @@ def metrics_of(results: "Results") -> dict[str, Any]:
                 "threshold": analysis.pipeline.thresholds.confidence,
                 "curve": tables.coverage_table(curve).to_dict("records"),
             }
-        if analysis.trends:
-            metrics |= {
-                "changes": changes.change_views(analysis, None),
-                "too_few": changes.thin_periods(analysis),
-            }
-        metrics["new"] = changes.emerging_views(analysis, None)
+        filters = Filters(analysis, Wording(analysis))
+        if columns := range(len(analysis.breakdowns)):
+            thin = [own for column in columns for own in changes.thin_periods(filters, column)]
+            metrics["changes"] = changes.as_json(changes.change_views(filters, None))
+            metrics["too_few"] = changes.as_json(thin)
+        metrics["new"] = changes.as_json(changes.emerging_views(filters, None))
+        if analysis.drivers is not None:
+            names = [analysis.pipeline.classes[place] for place in analysis.drivers.index]
+            metrics["drivers"] = analysis.drivers.assign(topic=names).to_dict("records")
     return metrics
 
 

@@ -8,8 +8,9 @@ import pytest
 
 import softnn
 from softnn.analysis.corpus import analyse
-from softnn.analysis.totals import Tally
+from softnn.analysis.totals import Rows, Tally
 from softnn.data import sampling
+from softnn.data.covariates import Covariates
 from softnn.data.labels import as_targets
 from softnn.data.periods import as_periods
 from softnn.workflows import predict
@@ -67,7 +68,7 @@ def analysis_of(model, table, labels=None):
         predictions,
         model.annotate(predictions),
         targets,
-        as_periods(table["date"]),
+        Covariates([as_periods(table["date"])]),
     )
 
 
@@ -76,15 +77,17 @@ def test_a_new_theme_is_no_trend_and_in_no_total(model, both, rng):
     assert (model.predict(both["text"][is_new]) == "t2").mean() > 0.8
     true = both["label"][~is_new].value_counts(normalize=True).sort_index()
     analysis = analysis_of(model, both)
-    assert (analysis.new.docs != is_new).sum() <= 5 and not analysis.trends.changes
-    assert analysis.trends.n_new.tolist() == [0, ABOUT_240]
+    assert (analysis.new.docs != is_new).sum() <= 5 and not analysis.breakdowns[0].changes
+    assert np.bincount(analysis.dates.of_rows, analysis.new.docs).tolist() == [0, ABOUT_240]
     for totals in (analysis.totals, model.totals(both["text"])):
         assert totals.sort_index()["share"].to_numpy() == pytest.approx(true, abs=0.03)
         assert totals.attrs["on_new_theme"] == ABOUT_240
     for _ in range(5):
-        assert not analysis_of(
-            model, both.assign(date=rng.permutation(both["date"]))
-        ).trends.changes
+        assert (
+            not analysis_of(model, both.assign(date=rng.permutation(both["date"])))
+            .breakdowns[0]
+            .changes
+        )
 
 
 def test_labelled_texts_count_by_their_label(model, both):
@@ -102,14 +105,14 @@ def test_a_shifted_prior_or_a_footer_is_no_new_theme(model, draw, january, foote
     table = pd.concat([january, february.assign(text=february["text"] + footer)], ignore_index=True)
     analysis = analysis_of(model, table)
     is_trained = (table.index < len(january)) & (analysis.answers["confidence"] > 0).to_numpy()
-    known = as_targets(table["label"]).shares * is_trained[:, None]
-    pipeline, mentions = model.pipeline_, model.read(table["text"]).mentions
-    plain = Tally.of(analysis.answers, known, mentions=mentions).totals(
-        pipeline.classes, pipeline.quantifier, pipeline.mentions
-    )
+    known, pipeline = as_targets(table["label"]).only(is_trained), model.pipeline_
+    rows = Rows.of(pipeline, model.read(table["text"]), analysis.answers, known)
+    plain = Tally.of(rows).totals(pipeline)
     pd.testing.assert_frame_equal(model.totals(table["text"]), plain)
     assert not analysis.new.docs.any()
-    assert analysis.trends.changes[0].series == 2 and analysis.trends.changes[0].is_real
+    assert (
+        analysis.breakdowns[0].changes[0].series == 2 and analysis.breakdowns[0].changes[0].is_real
+    )
 
 
 def test_errors_on_fresh_texts_are_no_change_from_the_labelled_ones(draw):
@@ -121,12 +124,12 @@ def test_errors_on_fresh_texts_are_no_change_from_the_labelled_ones(draw):
         ignore_index=True,
     )
     analysis = analysis_of(fit(table[:1500]), table, table["label"].where(table.index < 1500))
-    assert analysis.trends.shares[0, 0] - analysis.trends.shares[1, 0] > 0.05
-    assert not analysis.trends.changes
+    assert np.ptp(analysis.breakdowns[0].mentioned[:, 0]) > 0.05
+    assert not analysis.breakdowns[0].changes
 
 
 def n_apart(output):
-    return int(re.search(r"(\d+) texts are on a theme", output)[1])
+    return int(re.search(r"(\d+)(?:</a>)? texts are on a theme", output)[1])
 
 
 def test_the_commands_count_a_new_theme_apart(command, model, both, monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 
 import softnn
 from softnn.analysis.corpus import analyse
-from softnn.analysis.totals import Tally
+from softnn.analysis.totals import Rows, Tally
 from softnn.text.corpus import Corpus
 
 STOCK = "good service"
@@ -43,9 +43,9 @@ def test_totals_of_the_training_texts_are_their_labels(fitted, command, monkeypa
     def error(totals):
         return abs(totals.set_index("topic")["share"]["a"] - true)
 
-    assert error(Tally.of(answers).totals(pipeline.classes, pipeline.quantifier)) > 0.02
+    assert error(Tally.of(Rows.of(pipeline, predictions, answers)).totals(pipeline)) > 0.02
     assert error(model.totals(table["text"])) < 1e-6
-    assert error(analyse(pipeline, predictions, answers, None, None).totals) < 1e-6
+    assert error(analyse(pipeline, predictions, answers).totals) < 1e-6
     table[["text"]].to_csv("old.csv")
     assert f"{true:.1%}" in command("predict checkpoint=model data.path=old.csv out=out.csv")
     monkeypatch.setattr("softnn.api.classifier.MOST_FOR_TOTALS", 400)

@@ -54,6 +54,7 @@ def test_a_run_folder(run, train):
         "report.html",
         "review.xlsx",
         "shares.csv",
+        "summary.xlsx",
         "topics.csv",
     ]
     assert sorted(path.name for path in run.iterdir()) == names

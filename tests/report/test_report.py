@@ -1,7 +1,4 @@
 import datetime
-import json
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,52 +9,39 @@ import softnn
 from softnn.analysis import trends
 from softnn.analysis.corpus import analyse
 from softnn.data import sampling
+from softnn.data.covariates import Covariates
 from softnn.data.periods import as_periods
 from softnn.report import changes, documents
+from softnn.report.filters import Filters
 from softnn.report.privacy import masked
+from softnn.report.wording import Wording
 
 HOSTILE = '</script><img src=x onerror="document.title=1"><script>document.title=2</script>'
-LETTER = "We, the undersigned customers, demand that every invoice and card charge be refunded in full, as the billing was wrong. Case {}."
 NEW = "The lithium battery caught fire overnight."
-
-
-@pytest.fixture(scope="module")
-def months(single):
-    """January has a form letter. February has more on delivery, and a new theme in every topic."""
-    january, february = (
-        single[:260].assign(date="2025-01-15"),
-        single[260:].assign(date="2025-02-15"),
-    )
-    january = january[(january["label"] != "delivery") | (january.index % 8 == 0)]
-    february.loc[february.index % 4 == 0, "text"] += f" {NEW}"
-    letters = pd.DataFrame(
-        {"text": map(LETTER.format, range(90)), "label": "billing", "date": "2025-01-20"}
-    )
-    march = pd.DataFrame(
-        {
-            "text": ["The parcel was late."] * 2 + [""] * 50,
-            "label": "delivery",
-            "date": "2025-03-30",
-        }
-    )
-    return pd.concat([january, february, letters, march], ignore_index=True)
 
 
 def analysis_of(model, table, dates):
     predictions = model.read(table["text"])
     targets = softnn.data.labels.as_targets(table["label"])
     return analyse(
-        model.pipeline_, predictions, model.annotate(predictions), targets, as_periods(dates)
+        model.pipeline_,
+        predictions,
+        model.annotate(predictions),
+        targets,
+        Covariates([as_periods(dates)]),
     )
 
 
 def test_trends_form_letters_and_what_is_new(linear, months):
     analysis = analysis_of(linear, months, months["date"])
-    found = {change["name"]: change for change in changes.change_views(analysis, None)}
+    filters = Filters(analysis, Wording(analysis))
+    found = {own["name"]: own for own in changes.as_json(changes.change_views(filters, None))}
     assert [name for name, change in found.items() if change["is_trend"]] == ["delivery"]
     assert found["billing"]["letter"]["copies"] == [90, 0]
-    assert changes.thin_periods(analysis) == [{"name": "Mar 2025", "rows": 52, "texts": 2}]
-    (theme,) = changes.emerging_views(analysis, analysis.predictions.corpus)
+    assert changes.as_json(changes.thin_periods(filters, 0)) == [
+        {"name": "Mar 2025", "rows": 52, "texts": 2}
+    ]
+    (theme,) = changes.as_json(changes.emerging_views(filters, analysis.predictions.corpus))
     assert "lithium" in " ".join(theme["phrases"])
     assert (theme["shares"], theme["sentences"], len(theme["topics"])) == ([0, 0.25], [NEW], 6)
 
@@ -66,7 +50,9 @@ def test_shuffled_dates_give_no_claim(linear, months, rng):
     analyses = [
         analysis_of(linear, months, pd.Series(rng.permutation(months["date"]))) for _ in range(20)
     ]
-    assert sum(bool(analysis.trends.changes or analysis.emerging) for analysis in analyses) <= 1
+    assert (
+        sum(bool(analysis.breakdowns[0].changes or analysis.emerging) for analysis in analyses) <= 1
+    )
 
 
 def test_what_is_new_against_the_checkpoint(linear, held_out):
@@ -77,7 +63,7 @@ def test_what_is_new_against_the_checkpoint(linear, held_out):
 
 def test_the_test_of_a_change_is_fishers(rng):
     values, after = rng.random((90, 4)) < 0.3, np.arange(90) < 35
-    found = trends._test(sparse.csr_array(values * 1.0), ~after * 1.0, after * 1.0)[1]
+    found = trends.fisher_test(sparse.csr_array(values * 1.0), (~after, after), np.ones(90))[1]
     for column, p_value in zip(values.T, found, strict=True):
         sides = [
             stats.fisher_exact(pd.crosstab(after, column), side).pvalue
@@ -170,7 +156,7 @@ def test_how_much_text_a_report_carries(linear, held_out, monkeypatch):
     monkeypatch.setattr(documents, "MOST_BYTES", 5000)
     monkeypatch.setattr(sampling, "MOST_TEXTS", 100)
     page = linear.report(texts, by=["a", "b"] * 70)
-    assert "random sample of 100." in page and "of the 100 texts, as the list" in page
+    assert "random sample of 100." in page and "the words of only a random" in page
 
 
 def test_an_address_does_not_come_back_as_a_keyword(linear, held_out):
@@ -185,58 +171,14 @@ def test_explain_shows_in_a_notebook(linear):
     assert type(table[["start"]]) is pd.DataFrame
 
 
-def test_the_report_in_a_browser(command, months):
-    browser_path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if browser_path is None:
-        pytest.skip("Chromium is not on the PATH")
-    playwright = pytest.importorskip("playwright.sync_api")
-    table = months.replace({"label": {"returns": HOSTILE}})
-    table.loc[0, "text"] += f" Zebracrossing {HOSTILE}"
-    table.to_csv("a.csv")
-    command("train data.path=a.csv model=linear references.size=100 report.by=date out=out")
-    command("evaluate checkpoint=out data.path=a.csv", fails=True)
-    assert json.loads(Path("out/metrics.json").read_text())["new"][0]["texts"] == 65
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(
-            executable_path=browser_path, args=["--disable-background-networking"]
-        )
-        page, problems, requests = browser.new_page(viewport={"width": 360, "height": 700}), [], []
-        page.on("console", problems.append)
-        page.on("pageerror", problems.append)
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(address := Path("out/report.html").resolve().as_uri())
-        assert page.locator("h2").all_inner_texts() == [
-            "What they are about",
-            "What is growing",
-            "What is new",
-            "The texts",
-            "How far to trust it",
-        ]
-        page.fill("#search", "ZÉBRACROSSING")
-        assert page.locator(".document").count() == 1
-        assert "onerror=" in page.inner_text(".document")
-        page.fill("#search", "")
-        page.select_option("#filter", label="delivery")
-        expected = pd.read_csv("out/shares.csv")["topics"].str.contains("delivery").sum()
-        assert page.inner_text("#found").startswith(f"{expected} of")
-        page.click("#more")
-        assert page.locator(".document").count() == 20
-        page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert (
-            page.title(),
-            problems,
-            [url for url in requests if not url.startswith("data:")],
-        ) == ("a.csv", [], [address])
-
-
 def test_a_slow_change_is_found_between_the_ends_and_told_once(rng):
     months = np.arange(12).repeat(200)
     values = rng.random((2400, 2)) < np.column_stack([0.1 + months / 60, 0.1 + 0.4 * (months > 5)])
     periods = as_periods(pd.Series([f"2025-{month + 1:02}" for month in months]))
     pairs = trends.comparisons(periods, np.ones(2400, bool))
-    step, slow = trends.find_changes(sparse.csr_array(values * 1.0), pairs, np.arange(2400))
+    step, slow = trends.told_once(
+        trends.find_changes(sparse.csr_array(values * 1.0), pairs, np.arange(2400), np.ones(2400))
+    )
     assert (step.series, slow.series, slow.comparison.earlier) == (1, 0, "Jan 2025–Apr 2025")
 
 

@@ -108,6 +108,7 @@ def test_overwrite_replaces_a_runs_own_files_only(few, monkeypatch, is_earlier):
     editable = "rules.yaml"
     if is_earlier:  # such a release wrote no list, and knew only its own names
         editable, record = "dictionaries.yaml", json.loads(Path("out/metrics.json").read_text())
+        Path("out/summary.xlsx").unlink()
         Path("out/mine.csv").rename("out/pairs.csv")
         Path("out/rules.yaml").rename(f"out/{editable}")
         checksums = record["checksums"]

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from softnn.data import grids, read
+from softnn.data import grids, json_files, read, typed_files
 from softnn.data.columns import named
 from softnn.data.write import write_table
 from softnn.workflows import parts, scoring
@@ -43,10 +43,10 @@ def files(command, linear, held_out):
 
 @pytest.mark.parametrize("suffix", read.SUFFIXES)
 def test_a_stream_of_several_files_is_one_table(command, files, linear, suffix, monkeypatch):
-    for module in (grids, read):
+    for module in (grids, json_files, typed_files):
         monkeypatch.setattr(module, "ROWS_AT_A_TIME", 7)
     monkeypatch.setattr(scoring, "_ROWS_IN_A_BATCH", 10)
-    assert "10 rows were dropped" in command(
+    assert "Skipped 10 rows" in command(
         f"predict checkpoint=model data.path=in data.id=ID out=all{suffix}"
     )
     found, expected = table_at(f"all{suffix}"), linear.annotate(files["text"])
@@ -61,7 +61,7 @@ def test_a_stream_of_several_files_is_one_table(command, files, linear, suffix, 
 
 
 def test_types_and_keys_that_change_late_in_a_file(command, linear, monkeypatch):
-    monkeypatch.setattr(read, "ROWS_AT_A_TIME", 2)
+    monkeypatch.setattr(json_files, "ROWS_AT_A_TIME", 2)
     monkeypatch.setattr(scoring, "_ROWS_IN_A_BATCH", 2)
     linear.save("model")
     rows = [{"text": "", "id": 2**60 + 1}] * 2 + [{"text": "late parcel", "id": "x", "more": 1.5}]
