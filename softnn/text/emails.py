@@ -42,6 +42,7 @@ _FROM = "From|Von|De|Da|Van|Från|Fra|От|发件人|差出人"
 _SUBJECT = "Subject|Betreff|Objet|Asunto|Oggetto|Assunto|Onderwerp|Ämne|Emne|Тема|主题|件名"
 _OTHER_FIELDS = (
     r"To|Cc|CC|Bcc|Sent|Date|Reply-To|Importance|Attachments|Organization|Lines|Distribution"
+    r"|Keywords|Summary|Newsgroups|References|Sender|Received|Originator|Expires|Path|Priority"
     r"|[A-Z]\w*(?:-\w+)+|An|Gesendet|Datum|À|A|Envoyé|Para|Enviado(?: el)?|Fecha|Inviato|Data|Aan"
     r"|Verzonden|Till|Skickat|Кому|Отправлено|收件人|发送时间|宛先|送信日時"
 )
@@ -53,6 +54,11 @@ _SUBJECT_LINE = re.compile(
     rf"\n{_SPACES}\**(?:{_SUBJECT})\**\s?[:：]\**(?:{_SPACES}(?i:re|fwd?|aw|wg|tr) ?:)*([^\n]*)"
 )
 _OF_MAIL = re.compile(rf"@|\n{_SPACES}\**(?:{_SUBJECT}|Sent|Gesendet|Envoyé|Enviado)\b")
+_FORM_FIELD = re.compile(r"\s*(?:Name|Phone|Message|Message [Bb]ody|Body|Comments?|Description):")
+_TITLE = re.compile(
+    r"(?i)(?:new|ticket|case|request|contact|\W*#)\b[^.!?]*(?:\d|form|message|submission)\W*"
+)
+_ANSWERED = re.compile(r"(?i)\n\W*Sent:|: (?:re|aw):")
 _QUOTED_LINES = re.compile(rf"\n{_SPACES}>[^\n]*(?:\n{_SPACES}>[^\n]*)*")
 _NO_QUOTATION = re.compile(r"\s*>\s?[\d$€£=:._<][^\n]*")  # "> 5 days", and faces
 _QUOTE_FOLLOWS = re.compile(r"\s*>")
@@ -76,7 +82,7 @@ def own_header(text: str) -> Iterator[Edit]:
         yield Edit(*marker.span())
         start = marker.end()
     header = next(_headers(text), None)
-    if header and not _WORD.search(text, start, header.start()):
+    if header and _opens_message(text, start, header):
         subject = _SUBJECT_LINE.search(text, *header.span())
         yield Edit(header.start(), subject.start(1) if subject else header.end())
         yield Edit(subject.end() if subject else header.end(), header.end())
@@ -116,6 +122,15 @@ def quoted_lines(text: str) -> Iterator[Edit]:
         is_bare = _DATED.search(line) or _OPENS.match(line) or line.count(" ") < _WORDS_OF_A_NAME
         if is_bare and _QUOTE_FOLLOWS.match(text, end):
             yield Edit(start, end)
+
+
+def _opens_message(text: str, start: int, header: re.Match[str]) -> bool:
+    """A contact form or a ticket system may put a title above the header."""
+    above = text[start : header.start()]
+    if not _WORD.search(above) or _FORM_FIELD.match(text, header.end()):
+        return True
+    is_title = len(above.split()) < _WORDS_OF_A_NAME and _TITLE.fullmatch(above.strip())
+    return bool(is_title) and not _ANSWERED.search(header[0])
 
 
 def _above(text: str, line_start: int) -> int:

@@ -46,7 +46,8 @@ def _patterns() -> tuple[regex.Pattern, regex.Pattern, regex.Pattern]:
     """A line with a name; one with a sign-off, and perhaps a name; those two inside a line."""
     word = r"(?:\p{Lu}[\p{L}'’-]*\.?|de|van|von|der)"
     person = rf"(?:{word} ){{0,3}}\p{{Lu}}[\p{{L}}'’-]*"
-    name = rf"[-–—~*]* ?{person}(?:(?<=\b\p{{Lu}})\.|\**(?:,| [|–—•(-]) ?[\p{{Lu}}\d+].*)?\**\s*"
+    title = r"\**(?:,| [|–—•(-]) ?[\p{Lu}\d+].*|\s+\S+@.*"
+    name = rf"[-–—~*]* ?{person}(?:(?<=\b\p{{Lu}})\.|{title})?\**\s*"
     more = rf"(?:,? (?:and|&) (?:{_CLOSES})| again| in advance)?"
     close = rf"(?i:(?:with |many |warmest )?(?:{_CLOSES}){more})"
     formal = r"(?:(?:Kind|Best|Warm) [Rr]egards|Regards|(?:Yours s|S)incerely)"
@@ -98,7 +99,8 @@ def _length(lines: list[str], above: str) -> int:
     if not is_rule and not (above[-1] in ".!?" or head[0] in "-–—~"):
         return 0
     signed = following if is_rule else head
-    if not name.fullmatch(signed) or sum(map(str.islower, signed.split())) > 1:
+    is_signed = name.fullmatch(signed) or (is_rule and _CONTACT.search(signed))
+    if not is_signed or sum(word.isalpha() and word.islower() for word in signed.split()) > 1:
         return 0
     n_lines = _until(lines, _is_prose)
     has_contact = any(map(_CONTACT.search, lines[: min(n_lines, _LINES_TO_CONTACT)]))

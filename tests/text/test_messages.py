@@ -39,6 +39,7 @@ WRAPPED = [
     "{own}\n##- Please type your reply above this line -##\n{old}",
     "From: a@b.example\nTo: c@d.example\nSubject: RE: The café's bill was wrong.\n\nPlease refund me.",
     "---------- Forwarded message ---------\nFrom: a@b.example\nDate: 5 Jan\n\n{own}",
+    "{own}\n-----\nParcel Desk   <a@b.example>\nDepot Road",
     "{own}\n-- \nthe delivery team, fast since 1990",
     "{own}\n--\nParcel Desk\nExample Couriers",
     "{own}\n\nKind regards,\n\nParcel Desk\nExample Couriers Ltd\nAsk about next-day delivery to your door.",
@@ -97,10 +98,12 @@ def test_what_only_looks_like_it_stays(text):
     )
 
 
-def test_a_postscript_and_a_message_that_is_handed_on_stay():
+def test_a_postscript_and_a_message_under_its_own_header_stay():
     signed = f"{OWN}\nRegards,\nParcel Desk\nP.S. The box was wet."
     handed = "See below.\nBegin forwarded message:\nFrom: a@b.example\nTo: Me\n\nThe box was wet."
-    for text in (signed, handed):
+    form = "You have mail.\nFrom: a@b.example\nSubject: Box\nMessage: The box was wet."
+    ticket = "Ticket #12\nFrom: a@b.example\nSubject: Box\n\nThe box was wet."
+    for text in (signed, handed, form, ticket):
         found = words(Corpus.from_texts([text], "en"))
         assert "wet" in found
         assert not {"desk", "example", "forwarded"} & set(found)
