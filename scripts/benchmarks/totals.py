@@ -8,7 +8,7 @@ from sklearn.svm import LinearSVC
 
 import softnn
 from benchmarks.common import corpus, show
-from softnn.analysis.totals import Tally
+from softnn.analysis.totals import Rows, Tally
 
 SIZE, DRAWS = 1000, 100
 
@@ -34,17 +34,15 @@ def measure(model: softnn.SoftClassifier, train: pd.DataFrame, test: pd.DataFram
         for c in (10, 100)
     }
     prior = train["label"].value_counts(normalize=True)[classes].to_numpy()
-    answers, labels = model.annotate(test["text"]), np.searchsorted(classes, test["label"])
+    predictions = model.read(test["text"])
+    answers, labels = model.annotate(predictions), np.searchsorted(classes, test["label"])
+    every = Rows.of(model.pipeline_, predictions, answers)
     rng, found = np.random.default_rng(0), []
     for _ in range(DRAWS):
         weights = (rng.dirichlet(np.ones(len(classes))) / np.bincount(labels))[labels]
         drawn = rng.choice(len(test), SIZE, p=weights / weights.sum())
         true = np.bincount(labels[drawn], minlength=len(classes)) / SIZE
-        totals = (
-            Tally.of(answers.iloc[drawn])
-            .totals(list(classes), model.pipeline_.quantifier)
-            .sort_index()
-        )
+        totals = Tally.of(every.take(drawn)).totals(model.pipeline_).sort_index()
         estimates = {
             "counting an SVM's labels": votes[drawn].mean(axis=0),
             **{

@@ -68,7 +68,7 @@ def _evaluate(
     dataset = read_dataset(
         data,
         read_columns(checkpoint) if checkpoint else None,
-        next(iter(options.report.by_names()), None),
+        options.report,
     )
     targets = dataset.required_targets("", compact=True)
     read, covariates = (

@@ -84,7 +84,7 @@ class TrainingData(NamedTuple):
 
 def read_training_data(options: TrainOptions) -> TrainingData:
     data, plan = options.data, options.plan
-    dataset = read_dataset(data, by=next(iter(options.report.by_names()), None))
+    dataset = read_dataset(data, report=options.report)
     dataset.texts()
     targets = _labels(options, dataset)
     targets = targets.with_unmarked(data.unmarked) if targets else None

@@ -15,7 +15,7 @@ from softnn.data.example import EXAMPLE_PATH, EXAMPLE_SEPARATOR
 from softnn.data.labels import Targets
 from softnn.data.read import as_paths
 from softnn.data.sources import Source, open_sources
-from softnn.workflows.options import TableOptions
+from softnn.workflows.options import ReportOptions, TableOptions
 
 _COLUMNS = ("split", "weight", "parent")  # options of `data` that name one
 _MOST_LABELS_SHOWN = 8
@@ -54,12 +54,14 @@ def open_data(
 
 
 def read_dataset(
-    data: TableOptions, remembered: Columns | None = None, by: str | None = None
+    data: TableOptions, remembered: Columns | None = None, report: ReportOptions | None = None
 ) -> Dataset:
-    sources, columns = open_data(data, remembered, [by])
+    report = report or ReportOptions()
+    sources, columns = open_data(data, remembered, [*report.by_names(), report.outcome])
     header = Dataset.header(sources, columns)  # a wrong name must not wait for a large file
-    named = {"data.text": data.text, "data.split": data.split, "report.by": by}
-    for option, name in named.items():
+    named = [(f"data.{option}", getattr(data, option)) for option in ("text", *_COLUMNS)]
+    named += [("report.by", name) for name in report.by_names(header.table.columns)]
+    for option, name in [*named, ("report.outcome", report.outcome)]:
         if name is not None:
             require_column(header.table, name, option, header.name)
     if data.label not in (None, Columns.label) and not header.label_columns():
