@@ -19,8 +19,6 @@ def cells_of(column: pd.Series) -> list[Any]:
 
 def as_typed(cell: Any) -> Any:
     """A sheet has no type for whole numbers, and neither has SPSS."""
-    if type(cell) is str:
-        return cell or None
     return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e15 else cell
 
 

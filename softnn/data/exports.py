@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -78,8 +79,9 @@ class Export:
     ) -> Iterator[pd.DataFrame]:
         """Counts in `skipped` the rows that it leaves out, by their reasons."""
         for number, chunk in enumerate(chunks):
-            chunk = chunk.set_axis(self.names, axis=1)
-            chunk.attrs = {}
+            if chunk.attrs or chunk.columns.tolist() != self.names:
+                chunk = chunk.set_axis(self.names, axis=1)
+                chunk.attrs = {}
             if number == 0 and (n_rows := len(self.header) - 1):
                 chunk = chunk[n_rows:]
                 skipped[f"of {self.tool}'s header"] += n_rows
@@ -96,16 +98,11 @@ class Export:
     def _headers(self, chunk: pd.DataFrame, source: str) -> Array:
         """Where files were put end to end. In a lone column, such a row may be an answer."""
         found = np.zeros(len(chunk), bool)
-        if len(self.names) < 2:
+        if len(self.names) < 2 or any(kind.kind != "O" for kind in chunk.dtypes):
             return found
-        header = list(map(_keys, self.header))
-        at = int(np.argmax([all(cells) for cells in zip(*header, strict=True)]))
-        column, firsts = chunk.iloc[:, at], [*self.header[0], *(row[at] for row in self.header[1:])]
-        if column.dtype.kind != "O":
-            return found
-        spellings = {cell for name in firsts if name for cell in _spellings(name)}
-        rows = np.flatnonzero(column.isin(spellings))
-        for row, own in zip(rows, map(_keys, _rows(chunk.iloc[rows])), strict=True):
+        header, at, spellings = self._known_again
+        for row in np.flatnonzero(chunk.iloc[:, at].isin(spellings)):
+            own = _keys(cells_of(chunk.iloc[row]))
             found[row] = own in header
             if not found[row] and sorted(own) == sorted(header[0]):
                 raise InputError(
@@ -114,6 +111,14 @@ class Export:
                     '"data.path=[a.csv,b.csv]".'
                 )
         return found
+
+    @cached_property
+    def _known_again(self) -> tuple[list[list[str]], int, set[str]]:
+        """The header's rows; a column that they all fill; and what may stand there."""
+        header = list(map(_keys, self.header))
+        at = int(np.argmax([all(cells) for cells in zip(*header, strict=True)]))
+        firsts = [*self.header[0], *(row[at] for row in self.header[1:])]
+        return header, at, {cell for name in firsts if name for cell in _spellings(name)}
 
     def _with_columns(self, chunk: pd.DataFrame) -> pd.DataFrame:
         if not (self.constants or self.fields or self.joined):

@@ -123,11 +123,11 @@ def tables_of(rows: Iterator[Row], is_header: IsHeader, source: str) -> Iterator
             )
         return [*row[:width], *[""] * (width - len(row))]
 
-    body = enumerate(_without_padding(chain(top[place + 1 :], rows), width), 1)
-    while chunk := [
-        row if len(row) == width else fitted(number, row)
-        for number, row in islice(body, ROWS_AT_A_TIME)
-    ]:
+    n_rows = 0
+    for chunk in _without_padding(chain(top[place + 1 :], rows), width):
+        if set(map(len, chunk)) != {width}:
+            chunk = [fitted(number, row) for number, row in enumerate(chunk, n_rows + 1)]
+        n_rows += len(chunk)
         yield pd.DataFrame(chunk, columns=names, dtype=object)
 
 
@@ -145,15 +145,21 @@ def _check_is_header(rows: Sequence[Row], source: str) -> None:
         )
 
 
-def _without_padding(rows: Iterable[Row], width: int) -> Iterator[Row]:
-    """Drop empty rows at the end, and blank lines, unless they are the cells of a lone column."""
+def _without_padding(rows: Iterator[Row], width: int) -> Iterator[list[Row]]:
+    """In chunks, without empty rows at the end, or blank lines but those of a lone column."""
     n_empty = 0
-    for row in rows:
-        if len(row) == 1 < width and not str(row[0] or "").strip():
+    while chunk := list(islice(rows, ROWS_AT_A_TIME)):
+        if not n_empty and all(map(any, chunk)) and (width == 1 or min(map(len, chunk)) > 1):
+            yield chunk
             continue
-        if any(row) or _filled(row):
-            yield from [()] * n_empty
-            yield row
-            n_empty = 0
-        else:
-            n_empty += bool(row) or width == 1
+        kept: list[Row] = []
+        for row in chunk:
+            if len(row) == 1 < width and not str(row[0] or "").strip():
+                continue
+            if any(row) or _filled(row):
+                kept += [*[()] * n_empty, row]
+                n_empty = 0
+            else:
+                n_empty += bool(row) or width == 1
+        if kept:
+            yield kept

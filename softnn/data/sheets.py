@@ -2,7 +2,10 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -15,27 +18,17 @@ from softnn.data.grids import ROWS_ABOVE_HEADER, IsHeader, header_place, tables_
 
 Merge = tuple[int, int, int]  # its first row, its last row, and its first column
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_MERGED = re.compile(rb"mergeCell|number-rows-spanned=.(?!1\D)")
+_SPANS_ROWS = re.compile(rb"number-rows-spanned=.(?!1\D)")
 
 
 def read_workbook(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
     """Of several sheets, the one that is shown and has the wanted column."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
     is_ods = path.suffix.lower() == ".ods"
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            has_merges = _may_have_merges(path)
-            sheets = {
-                own.name: book.get_sheet_by_name(own.name, load_merged_cells=has_merges > is_ods)
-                for own in book.sheets_metadata
-                if own.visible == SheetVisibleEnum.Visible
-            }
-    except CalamineError as error:
-        raise InputError(
-            f"{path.name} is not a workbook that can be read ({error}). It may be damaged or have "
-            "a password: open it, and save it again as xlsx or CSV."
-        ) from None
+    with ThreadPoolExecutor(1) as beside:
+        search = beside.submit(_may_have_merges, path)
+        sheets = _visible_sheets(path, with_merges=False)
+    if (has_merges := search.result()) and not is_ods:
+        sheets = _visible_sheets(path, with_merges=True)
     fitting = [
         sheet
         for sheet in sheets.values()
@@ -54,19 +47,41 @@ def read_workbook(path: Path, is_header: IsHeader) -> Iterator[pd.DataFrame]:
         _fill(
             rows, merges, sheet.start or (0, 0), header_place(rows[:ROWS_ABOVE_HEADER], is_header)
         )
-    yield from tables_of((list(map(as_typed, row)) for row in rows), is_header, path.name)
+    columns = (
+        [cell or None if type(cell) is str else as_typed(cell) for cell in column]
+        for column in zip(*rows, strict=True)
+    )
+    yield from tables_of(zip(*columns, strict=True), is_header, path.name)
+
+
+def _visible_sheets(path: Path, with_merges: bool) -> dict[str, Any]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            return {
+                own.name: book.get_sheet_by_name(own.name, load_merged_cells=with_merges)
+                for own in book.sheets_metadata
+                if own.visible == SheetVisibleEnum.Visible
+            }
+    except CalamineError as error:
+        raise InputError(
+            f"{path.name} is not a workbook that can be read ({error}). It may be damaged or have "
+            "a password: open it, and save it again as xlsx or CSV."
+        ) from None
 
 
 def _may_have_merges(path: Path) -> bool:
     """To list them, the library parses each sheet a second time."""
-    if path.suffix.lower() in (".xls", ".xlsb") or not zipfile.is_zipfile(path):
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".xlsb"):
         return True
-    with zipfile.ZipFile(path) as book:
-        parts = (n for n in book.namelist() if n == "content.xml" or "worksheets/" in n)
-        return any(
-            (b"mergeCell" in xml or b"spanned" in xml) and _MERGED.search(xml)
-            for xml in map(book.read, parts)
-        )
+    with suppress(zipfile.BadZipFile, zlib.error, KeyError), zipfile.ZipFile(path) as book:
+        if suffix == ".ods":
+            return bool(_SPANS_ROWS.search(book.read("content.xml")))
+        sheets = (book.read(name) for name in book.namelist() if "worksheets/" in name)
+        return any(b"mergeCell" in xml[xml.rfind(b"sheetData") :] for xml in sheets)
+    return False
 
 
 def _merges(sheet: Any) -> Iterator[Merge]:

@@ -57,7 +57,9 @@ class Source:
         chunks = self.held or read_chunks(self.path, named(*self.headers))
         for chunk in self.export.tidied(chunks, self.path.name, skipped):
             rows = pd.RangeIndex(first, first := first + len(chunk))
-            chunk = chunk.set_axis(self.own, axis=1).set_axis(rows)
+            chunk = chunk.set_axis(rows)
+            if self.own != self.export.columns:
+                chunk = chunk.set_axis(self.own, axis=1)
             if self.own != self.columns:
                 missing = dict.fromkeys(set(self.columns) - set(self.own))
                 chunk = chunk.assign(**missing)[self.columns]
