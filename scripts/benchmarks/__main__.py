@@ -22,6 +22,8 @@ PARTS = {
     "reading": "texts with markup, quotations, signatures and canned lines; reading speed",
     "totals": "totals under a shifted mix",
     "trends": "what the report finds in a real export, and with shuffled dates",
+    "sentiment": "the sentiment of each topic, with and without sentiment labels",
+    "report": "drivers of real and shuffled outcomes; the page's time and size",
     "scale": "large files, start-up, one text, a cluster",
     "gpu": "every check and timing on a CUDA card",
 }
