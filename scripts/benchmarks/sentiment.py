@@ -20,7 +20,9 @@ def judged(documents: Documents) -> pd.DataFrame:
         is_paired = len(polarities) == len(labels)
         for at, label in enumerate(labels):
             own = polarities[at] if is_paired else next(iter(polarities), None)
-            rows.append((one.row, one.start, one.end, label, own, frozenset(list(polarities) or [None])))
+            rows.append(
+                (one.row, one.start, one.end, label, own, frozenset(list(polarities) or [None]))
+            )
     return pd.DataFrame(rows, columns=["row", "start", "end", "label", "polarity", "all"])
 
 
@@ -59,4 +61,6 @@ def main() -> None:
     table.loc["English"], table.loc["other"] = table[:2].mean(), table[2:4].mean()
     table.loc["all"] = table[:4].mean()
     table["errors with ÷ without"] = (1 - table["with them"]) / (1 - table["no sentiment labels"])
-    show("Balanced accuracy of the sign of each topic's sentiment", table.round({"topics scored": 0}))
+    show(
+        "Balanced accuracy of the sign of each topic's sentiment", table.round({"topics scored": 0})
+    )

@@ -8,7 +8,7 @@ import pandas as pd
 
 from softnn.analysis.breakdowns import Breakdown, Comparer, Crossing
 from softnn.analysis.coding import Coding
-from softnn.analysis.drivers import find_drivers, letter_parts
+from softnn.analysis.drivers import find_drivers, letter_parts, without_confounded
 from softnn.analysis.emerging import EmergingPhrases, Theme
 from softnn.analysis.new_themes import NewThemes, has_risen_words, new_themes
 from softnn.analysis.totals import Rows, Tally
@@ -106,11 +106,21 @@ def analyse(
     _find_emerging(analysis)
     comparer = Comparer(pipeline, corpus, coding)
     analysis.breakdowns, analysis.crossings = comparer.compare(covariates.by)
-    if outcome := covariates.outcome:
-        parts = letter_parts(corpus, coding.has_text & ~np.isnan(outcome.values))
-        named = coding.members[:, : len(pipeline.classes)]
-        analysis.drivers = find_drivers(named, outcome.values, covariates.by, coding.weights, parts)
+    analysis.drivers = _drivers(analysis)
     return analysis
+
+
+def _drivers(analysis: CorpusAnalysis) -> pd.DataFrame | None:
+    coding, (by, _, outcome, _, others) = analysis.coding, analysis.covariates
+    if outcome is None:
+        return None
+    named, values = coding.members[:, : len(analysis.pipeline.classes)], outcome.values
+    parts = letter_parts(analysis.predictions.corpus, coding.has_text & ~np.isnan(values))
+
+    def fit(*further: Periods) -> pd.DataFrame:
+        return find_drivers(named, values, [*by, *further], coding.weights, parts)
+
+    return without_confounded(fit(), fit, others)
 
 
 def _find_emerging(analysis: CorpusAnalysis) -> None:

@@ -1,6 +1,6 @@
 """Which topics go with an outcome, allowing for the other topics and for the columns of groups."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from softnn.text.corpus import Corpus
 
 LEAST_MENTIONS = 20  # distinct texts with the topic, and as many without
 _RIDGE = 0.05  # texts; where a topic cannot be told from a group, its interval is then very wide
+_KEPT_EFFECT, _WIDENING = 0.5, 1.5
 _LEAST_LETTER = 12  # words; many people give the same shorter answer
 
 
@@ -71,6 +72,25 @@ def find_drivers(
     is_named = 2 * spread.sf(np.abs(effects) / errors) * len(tested) < FALSE_ALARMS
     table = {"effect": effects, "low": effects - margins, "high": effects + margins}
     return pd.DataFrame(table | {"is_named": is_named}, tested).sort_values("effect")
+
+
+def without_confounded(
+    found: pd.DataFrame, refit: Callable[[Periods], pd.DataFrame], others: Sequence[Periods]
+) -> pd.DataFrame:
+    """With `explained_by`: a column of groups that takes most of a driver's effect away.
+
+    A column that only restates the topics widens the interval instead, and explains nothing.
+    """
+    found = found.assign(explained_by=None)
+    for groups in others:
+        if not found["is_named"].any():
+            break
+        again = refit(groups).loc[found.index]
+        is_sharp = again["high"] - again["low"] < _WIDENING * (found["high"] - found["low"])
+        is_gone = (again["effect"] / found["effect"] < _KEPT_EFFECT) & ~again["is_named"]
+        explained = found["is_named"] & is_sharp & is_gone
+        found.loc[explained, ["is_named", "explained_by"]] = False, groups.column
+    return found
 
 
 def _indicators(places: Array) -> sparse.csr_array:

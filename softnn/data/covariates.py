@@ -7,11 +7,13 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
+from softnn.data.cells import stripped
 from softnn.data.labels import Targets
 from softnn.data.outcomes import Outcome
-from softnn.data.periods import Periods, as_periods
+from softnn.data.periods import Periods, as_groups, as_periods
 
 MOST_COLUMNS = 6
+_LEAST_GROUPS, _MOST_OTHERS, _LONGEST_NAME = 6, 12, 100
 
 
 class Covariates(NamedTuple):
@@ -19,6 +21,7 @@ class Covariates(NamedTuple):
     weights: Array | None = None
     outcome: Outcome | None = None
     labels: Targets | None = None  # to show beside the model's answers, where they do not count
+    others: Sequence[Periods] = ()  # further groups, which may lie behind a link to the outcome
 
     @property
     def dates(self) -> Periods | None:
@@ -31,6 +34,7 @@ class Covariates(NamedTuple):
             None if self.weights is None else self.weights[rows],
             self.outcome.take(rows) if self.outcome else None,
             self.labels.take(rows) if self.labels else None,
+            [periods.take(rows) for periods in self.others],
         )
 
 
@@ -59,3 +63,19 @@ def as_breakdowns(
     if refusals and len(refusals) == len(columns):
         raise refusals[0]
     return found
+
+
+def other_groups(table: pd.DataFrame) -> list[Periods]:
+    """The columns that name many groups, such as companies or branches.
+
+    One of numbers or of a few values is as likely to be the outcome again, in other words.
+    """
+    found = []
+    for name, column in table.items():
+        cells = stripped(column)
+        counts = cells[cells != ""].value_counts()
+        names = counts.index.astype(str)
+        named = counts[names.str[:1].str.isalpha() & (names.str.len() <= _LONGEST_NAME)]
+        if len(named) >= _LEAST_GROUPS and named[named > 1].sum() > len(cells) / 2:
+            found.append(as_groups(str(name).strip(), cells))
+    return found[:_MOST_OTHERS]

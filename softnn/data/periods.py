@@ -74,7 +74,7 @@ def as_periods(column: pd.Series, period: str = "auto", date_format: str | None 
                 f"{example[:40]!r} in the column {name!r} is not a date {like}. Give its format, "
                 "such as report.date_format=%d/%m/%Y. A column of groups takes no report.period."
             )
-        return _groups(name, pd.Series(cells)[ids])
+        return as_groups(name, pd.Series(cells)[ids])
     finest = "day"
     if "%" in how and not re.search("%[dejUVWcx]", how):
         finest = "month" if re.search("%[mbB]", how) else "year"
@@ -207,7 +207,7 @@ def _without_placeholders(dates: pd.Series) -> pd.Series:
     return dates.mask((is_zero & is_lone) | (dates.dt.year > _LAST_YEAR))
 
 
-def _groups(name: str, cells: pd.Series) -> Periods:
+def as_groups(name: str, cells: pd.Series) -> Periods:
     """Spellings are merged as those of labels are. The small groups become one."""
     counts = cells.value_counts()
     spelling: dict[str, str] = {}

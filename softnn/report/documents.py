@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from softnn.analysis.corpus import CorpusAnalysis
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, offsets_of, take_rows
 from softnn.core.cache import digest
 from softnn.pipeline.answers import answer_shares
 from softnn.pipeline.coded import named_topics
@@ -132,13 +132,18 @@ def _words(analysis: CorpusAnalysis, quotable: Corpus, docs: Array) -> dict[str,
     predictions = analysis.predictions
     tops = np.where(predictions.has_topic(), predictions.sentence_shares.argmax(axis=1), -1)
     found: dict[str, list[Any]] = {"text": [], "tags": [], "isCut": [], "key": []}
-    for doc in docs.tolist():
-        first, stop = quotable.sentence_offsets[doc : doc + 2]
-        ends = quotable.spans[first:stop, 1] - quotable.spans[first, 0]
-        shown = first + np.arange(max(1, int((ends <= LONGEST_SHOWN).sum())))
-        texts = (text[:LONGEST_SHOWN].strip() for text in shown_sentences(quotable, shown))
-        found["text"].append(_BETWEEN_SENTENCES.join(texts))
-        found["tags"].append(tops[shown].tolist())
-        found["isCut"].append(int(ends[-1] > LONGEST_SHOWN))
-        found["key"].append(masked_key(quotable.texts[doc]))
+    sentences, offsets = take_rows(quotable.sentence_offsets, docs)
+    sizes = np.diff(quotable.spans[sentences]).clip(max=LONGEST_SHOWN + 1)[:, 0]
+    before = offsets_of(sizes)
+    ends = before[1:] - np.repeat(before[offsets[:-1]], np.diff(offsets))
+    is_shown = (ends <= LONGEST_SHOWN) | (ends == sizes)
+    texts = [
+        text[:LONGEST_SHOWN].strip() for text in shown_sentences(quotable, sentences[is_shown])
+    ]
+    tags, edges = tops[sentences[is_shown]].tolist(), offsets_of(is_shown)[offsets].tolist()
+    for first, stop in pairwise(edges):
+        found["text"].append(_BETWEEN_SENTENCES.join(texts[first:stop]))
+        found["tags"].append(tags[first:stop])
+    found["isCut"] = (ends[offsets[1:] - 1] > LONGEST_SHOWN).astype(int).tolist()
+    found["key"] = [masked_key(quotable.texts[doc]) for doc in docs.tolist()]
     return found

@@ -24,7 +24,7 @@ def outcome_view(filters: Filters) -> dict[str, Any] | None:
 
     rows = []
     for place in drivers["effect"].abs().sort_values(ascending=False, kind="stable").index:
-        effect, low, high, is_named = drivers.loc[place]
+        effect, low, high, is_named, explained_by = drivers.loc[place]
         own = filters.all.where("topic", place)
         rows.append(
             {
@@ -36,13 +36,15 @@ def outcome_view(filters: Filters) -> dict[str, Any] | None:
                     effect, "points" if outcome.sides else "signed", None, (low, high)
                 ),
                 "is_named": bool(is_named),
+                "explained_by": explained_by,
             }
         )
     rows.sort(key=lambda row: not row["is_named"])
     what = f"“{outcome.sides[1]}”" if outcome.sides else "Mean"
     unit = ", in points" if outcome.sides else ""
     columns = ["Topic", "Texts", f"{what} with it", f"{what} without it", f"Difference left{unit}"]
-    cells = [[*list(row.values())[:-1], "yes" if row["is_named"] else "no"] for row in rows]
+    keys = "name", "texts", "with", "without", "effect"
+    cells = [[*map(row.get, keys), _verdict(row)] for row in rows]
     return {
         "column": outcome.column,
         "side": outcome.sides[1] if outcome.sides else None,
@@ -53,5 +55,12 @@ def outcome_view(filters: Filters) -> dict[str, Any] | None:
         "allowed_for": [periods.column for periods in analysis.covariates.by],
         "least": LEAST_MENTIONS,
         "drivers": [row for row in rows if row["is_named"]],
-        "table": Table(f"Outcome {outcome.column}", [*columns, "Beyond chance"], cells),
+        "explained": [row for row in rows if row["explained_by"]],
+        "table": Table(f"Outcome {outcome.column}", [*columns, "A clear link"], cells),
     }
+
+
+def _verdict(row: dict[str, Any]) -> str:
+    if row["explained_by"]:
+        return f"no: due to {row['explained_by']}"
+    return "yes" if row["is_named"] else "no"

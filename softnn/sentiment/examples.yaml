@@ -1,40 +1,58 @@
 # Model-written and model-labelled. They tell an encoder's vectors which way is happy.
 # They come in pairs on one subject, so that the subject cancels out.
-- [This is excellent., This is terrible.]
-- [I love it., I hate it.]
-- [I am very happy with it., I am very unhappy with it.]
-- [It was good., It was not good.]
-- [Better than I expected., Worse than I expected.]
-- [I would recommend it., I would not recommend it.]
-- [I had no problems at all., I had one problem after another.]
-- [Nothing to complain about., I want to make a complaint.]
-- [Thank you for the wonderful work., I am disappointed by the poor work.]
-- [It could not have been better., It could have been much better.]
-- [We will certainly come back., We will never come back.]
-- [The staff were kind and helpful., The staff were rude and unhelpful.]
-- [They listened to me and took care of everything., They ignored me and did nothing.]
-- [They answered at once., I am still waiting for an answer.]
-- [It came early., It came late.]
-- [We hardly had to wait., We had to wait far too long.]
-- [The price is fair., The price is too high.]
-- [It is worth the money., It is a waste of money.]
-- [The bill was right., The bill was wrong.]
-- [The place was clean and quiet., The place was dirty and noisy.]
-- [It is roomy and comfortable., It is cramped and uncomfortable.]
-- [It is close to everything., It is far from everything.]
-- [There was plenty of choice., There was little choice.]
-- [The meal was delicious., The meal was tasteless.]
-- [It works well., It does not work.]
-- [It is sturdy and well made., It is flimsy and broke quickly.]
-- [It is easy to use., It is hard to use.]
-- [It has all that I need., It lacks what I need.]
-- [The explanation is clear., The explanation is unclear.]
-- [The idea is new and interesting., The idea is old and dull.]
-- [The evidence is convincing., The evidence is not convincing.]
-- [The work is thorough and complete., The work needs more detail and should be improved.]
-- [I understand why this was done and I agree., I do not see why this was done.]
-- [The results improved., The results got worse.]
-- [Sales and profits rose., Sales and profits fell.]
-- [Business is strong and the outlook is bright., Business is weak and the outlook is uncertain.]
-- [I feel valued and supported., I feel stressed and overlooked.]
-- [I felt safe., I was worried.]
+pairs:
+  - [This is excellent., This is terrible.]
+  - [I love it., I hate it.]
+  - [I am very happy with it., I am very unhappy with it.]
+  - [It was good., It was not good.]
+  - [Better than I expected., Worse than I expected.]
+  - [I would recommend it., I would not recommend it.]
+  - [I had no problems at all., I had one problem after another.]
+  - [Nothing to complain about., I want to make a complaint.]
+  - [Thank you for the wonderful work., I am disappointed by the poor work.]
+  - [It could not have been better., It could have been much better.]
+  - [We will certainly come back., We will never come back.]
+  - [The staff were kind and helpful., The staff were rude and unhelpful.]
+  - [They listened to me and took care of everything., They ignored me and did nothing.]
+  - [They answered at once., I am still waiting for an answer.]
+  - [It came early., It came late.]
+  - [We hardly had to wait., We had to wait far too long.]
+  - [The price is fair., The price is too high.]
+  - [It is worth the money., It is a waste of money.]
+  - [The bill was right., The bill was wrong.]
+  - [The place was clean and quiet., The place was dirty and noisy.]
+  - [It is roomy and comfortable., It is cramped and uncomfortable.]
+  - [It is close to everything., It is far from everything.]
+  - [There was plenty of choice., There was little choice.]
+  - [The meal was delicious., The meal was tasteless.]
+  - [It works well., It does not work.]
+  - [It is sturdy and well made., It is flimsy and broke quickly.]
+  - [It is easy to use., It is hard to use.]
+  - [It has all that I need., It lacks what I need.]
+  - [The explanation is clear., The explanation is unclear.]
+  - [The idea is new and interesting., The idea is old and dull.]
+  - [The evidence is convincing., The evidence is not convincing.]
+  - [The work is thorough and complete., The work needs more detail and should be improved.]
+  - [I understand why this was done and I agree., I do not see why this was done.]
+  - [The results improved., The results got worse.]
+  - [Sales and profits rose., Sales and profits fell.]
+  - [Business is strong and the outlook is bright., Business is weak and the outlook is uncertain.]
+  - [I feel valued and supported., I feel stressed and overlooked.]
+  - [I felt safe., I was worried.]
+neutral:
+  - I went there on Tuesday.
+  - We were two adults and a child.
+  - I placed the order last week.
+  - I called them in the morning.
+  - The building has three floors.
+  - It comes in a box with a cable.
+  - I have had an account since the spring.
+  - The form asks for a name and an address.
+  - This report describes the method.
+  - The company has two divisions.
+  - We ordered the soup and the fish.
+  - My appointment was in the afternoon.
+  - I use it for work.
+  - It was average.
+  - It was neither good nor bad.
+  - I have no opinion on this.

@@ -1,11 +1,11 @@
 """A score from -1 to 1 for each sentence, from a pretrained encoder's vectors.
 
-With no labels, it is the place between the happy and the unhappy examples. Highlights that have a
-sentiment teach a logistic regression on top of that, which also sees the words, the topics and the
-neighbouring sentences.
+It is which way the sentence leans, times the probability that it judges at all. With no labels,
+example sentences tell both. Highlights that have a sentiment teach a logistic regression for each,
+which also sees the words, the topics and the neighbouring sentences.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -15,7 +15,7 @@ import pandas as pd
 import torch
 import yaml
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from softnn.core.arrays import Array, normalise_rows, owners
 from softnn.core.errors import InputError
@@ -36,6 +36,7 @@ _EXAMPLES = Path(__file__).with_name("examples.yaml")
 @dataclass(frozen=True)
 class SentimentSettings(Settings):
     inverse_ridge: float = 3.0
+    inverse_ridge_of_examples: float = 30.0
     word_weight: float = 0.6
     context_weight: float = 0.5
     least_of_each: int = 10  # happy and unhappy judgements, to learn from
@@ -59,8 +60,18 @@ class Scale:
 
     middle: Array
     direction: Array  # the mean happy example scores 1, and the mean unhappy one -1
+    moods: Array  # (dimensions + 1, 3) a softmax over the examples: happy, unhappy, neutral
     taught: Taught | None = None
     settings: SentimentSettings = SentimentSettings()
+
+    @classmethod
+    def of(cls, examples: list[Array]) -> Self:
+        happy, unhappy, _ = (own.mean(axis=0) for own in examples)
+        gap, moods = happy - unhappy, np.repeat(range(3), list(map(len, examples)))
+        model = _classifier(cls.settings.inverse_ridge_of_examples, "balanced", "lbfgs")
+        model.fit(np.vstack(examples), moods)
+        weights = np.vstack([model.coef_.T, model.intercept_]).astype(np.float32)
+        return cls((happy + unhappy) / 2, 2 * gap / max(gap @ gap, 1e-12), weights)
 
     def leaning(self, vectors: Array) -> Array:
         return np.einsum("nd,d->n", vectors - self.middle, self.direction)
@@ -94,11 +105,9 @@ class Sentiment:
             encoder = named_encoder(usual if name is True else str(name), device)
         except InputError as error:
             raise InputError(str(error).replace("embedding.name=", "sentiment=")) from None
-        happy, unhappy = (
-            encoder.encode(list(side)).astype(np.float32).mean(axis=0) for side in _examples()
+        return cls(
+            encoder, Scale.of([encoder.encode(own).astype(np.float32) for own in _examples()])
         )
-        gap = happy - unhappy
-        return cls(encoder, Scale((happy + unhappy) / 2, 2 * gap / max(gap @ gap, 1e-12)))
 
     def fit(self, corpus: Corpus, targets: Targets | None, classes: list[Any]) -> Self:
         """With too few highlights that have a sentiment, it stays as it is."""
@@ -131,12 +140,15 @@ class Sentiment:
         taught = Taught(
             int(judges.sum()), terms, idf, np.column_stack([lean, opinion]).astype(np.float32)
         )
-        return type(self)(self.encoder, Scale(self.scale.middle, self.scale.direction, taught))
+        return type(self)(self.encoder, replace(self.scale, taught=taught))
 
     def __call__(self, corpus: Corpus, sentence_shares: Array) -> Array:
         vectors, taught = self.encoder(corpus).astype(np.float32), self.scale.taught
         if taught is None:
-            return self.scale.leaning(vectors).clip(-1, 1)
+            moods = np.einsum("nd,dm->nm", vectors, self.scale.moods[:-1]) + self.scale.moods[-1]
+            return self.scale.leaning(vectors).clip(-1, 1) * softmax(moods, axis=1)[:, :2].sum(
+                axis=1
+            )
         features = self.scale.features(corpus, vectors, taught.terms, taught.idf)
         own, by_topic, bias = np.split(taught.weights, [features.shape[1], -1])
         lean, opinion = (features @ own + normalise_rows(sentence_shares) @ by_topic + bias).T
@@ -144,9 +156,10 @@ class Sentiment:
 
 
 @cache
-def _examples() -> list[tuple[str, ...]]:
-    """The happy ones, and the unhappy."""
-    return list(zip(*yaml.safe_load(_EXAMPLES.read_bytes()), strict=True))
+def _examples() -> list[list[str]]:
+    """The happy ones, the unhappy and the neutral."""
+    found = yaml.safe_load(_EXAMPLES.read_bytes())
+    return [*map(list, zip(*found["pairs"], strict=True)), found["neutral"]]
 
 
 def _terms(corpus: Corpus) -> Array:
@@ -171,16 +184,18 @@ def _regression(
     features: sparse.sparray, right: Array, settings: SentimentSettings, is_balanced: bool = True
 ) -> Array:
     """The weights, then the bias."""
-    from sklearn.linear_model import LogisticRegression  # slow to import; predicting needs none
-
     if right.all() or not right.any():
         return np.append(np.zeros(features.shape[1]), 10 if right.all() else -10)
     table = sparse.csr_matrix(features)
     table.indices, table.indptr = (part.astype(np.int32) for part in (table.indices, table.indptr))
-    model = LogisticRegression(
-        C=settings.inverse_ridge,
-        class_weight="balanced" if is_balanced else None,
-        solver="liblinear",
-        random_state=0,
-    ).fit(table, right)
+    model = _classifier(settings.inverse_ridge, "balanced" if is_balanced else None, "liblinear")
+    model.fit(table, right)
     return np.append(model.coef_[0], model.intercept_)
+
+
+def _classifier(inverse_ridge: float, class_weight: str | None, solver: str) -> Any:
+    from sklearn.linear_model import LogisticRegression  # slow to import; predicting needs none
+
+    return LogisticRegression(
+        C=inverse_ridge, class_weight=class_weight, solver=solver, max_iter=1000, random_state=0
+    )

@@ -8,7 +8,7 @@ from softnn.core.arrays import Array
 from softnn.sentiment.highlights import Judgements
 from softnn.text.corpus import Corpus
 
-LEAST_FELT = 0.15  # a score nearer to 0 is neither happy nor unhappy
+LEAST_FELT = 0.1  # a score nearer to 0 is neither happy nor unhappy
 _FLOOR = 1e-6  # a user's code that the model found nowhere takes the tone of the whole text
 
 

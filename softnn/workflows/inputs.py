@@ -11,9 +11,9 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
-from softnn.data.columns import require_column
+from softnn.data.columns import find_column, require_column
 from softnn.data.corrections import with_corrections
-from softnn.data.covariates import Covariates, as_breakdowns
+from softnn.data.covariates import Covariates, as_breakdowns, other_groups
 from softnn.data.dataset import Columns, Dataset
 from softnn.data.labels import Targets, check_no_topic, label_key
 from softnn.data.numbers import as_weights, check_some_weight
@@ -42,6 +42,7 @@ def read_covariates(report: ReportOptions, dataset: Dataset, weight: str | None)
             "itself. Take it out of one."
         )
     by = [table[name] for name in dict.fromkeys(columns)]
+    own = [*dataset.label_columns(), *filter(None, [find_column(table, dataset.columns.text)])]
     weights = None
     if weight:
         column = table[require_column(table, weight, "data.weight", dataset.name)]
@@ -51,6 +52,7 @@ def read_covariates(report: ReportOptions, dataset: Dataset, weight: str | None)
         as_breakdowns(by, report.period, report.date_format),
         weights,
         as_outcome(table[outcome]) if outcome else None,
+        others=other_groups(table.drop(columns=[*columns, outcome, *own])) if outcome else (),
     )
 
 

@@ -180,6 +180,7 @@ def _predict(
         sources = [replace(source, path=source.path.resolve()) for source in sources]
         tally, n_kept = score_in_parts(scoring, sources, checkpoint, out, names, score)
         notes += [f"{n_kept:,} files were already finished by an earlier job."] if n_kept else []
+    further = list(header.table.columns) if report.outcome else further  # any may lie behind it
     sample = _sampled(sources, columns, [text, *further], sample_rows(tally.statuses.total(), most))
     notes[:0] = skipped_note(sample) + new_lines.notes
     pipeline, results = model.pipeline_, Results(sample.name, notes)

@@ -4,8 +4,8 @@ import pytest
 from scipy import sparse
 
 import softnn
-from softnn.analysis.drivers import find_drivers
-from softnn.data.covariates import as_breakdowns
+from softnn.analysis.drivers import find_drivers, without_confounded
+from softnn.data.covariates import as_breakdowns, other_groups
 from softnn.data.outcomes import as_outcome
 from softnn.data.periods import as_periods
 
@@ -46,6 +46,13 @@ def test_a_company_or_a_form_letter_is_no_driver(rng):
     is_late = is_slow | (rng.random(1500) < 0.02)
     assert drivers(named, is_late)["is_named"][0]
     assert not drivers(named, is_late, [np.where(is_slow, "a", "b")])["is_named"].any()
+    company = np.where(is_slow, "Slow", rng.choice(list("abcdef"), 1500))
+    table = pd.DataFrame({"stars": 5 - 4 * is_late, "mood": np.where(is_late, "sad", "glad")})
+    table = table.assign(topics=[f"t{own}" for own in named * 1], company=company)
+    others, found = other_groups(table), drivers(named, is_late)
+    found = without_confounded(found, lambda own: drivers(named, is_late, [own.of_rows]), others)
+    assert [own.column for own in others] == ["topics", "company"]
+    assert (found["is_named"][0], found["explained_by"][0]) == (False, "company")
     only_there = np.column_stack([is_slow, named[:, 1:]])
     assert not drivers(only_there, is_late, [np.where(is_slow, "a", "b")])["is_named"].any()
 

@@ -115,7 +115,7 @@ def test_the_figures_are_those_of_the_runs_answers(page, run, table):
     assert float(part[:-1]) == pytest.approx(
         100 * np.average(has, weights=answers["weight"]), abs=0.51
     )
-    is_unhappy = answers["sentiment_delivery"][has] <= -0.145
+    is_unhappy = answers["sentiment_delivery"][has] <= -0.095
     expected = np.average(is_unhappy, weights=answers["weight"][has])
     assert float(unhappy[:-1]) == pytest.approx(100 * expected, abs=0.51)
 
