@@ -252,3 +252,17 @@ def test_the_first_screen_and_the_metrics_say_what_was_planted(page, run):
     assert [own["topic"] for own in drivers if own["is_named"] and own["effect"] > 0] == [
         "delivery"
     ]
+
+
+def test_one_of_many_topics_is_found_by_typing(page, planted, rng, tmp_path):
+    topics = np.repeat(range(24), np.arange(24) // 8 + 2)
+    texts, labels = [planted.text(t, rng) for t in topics], [f"card_{t}_lost" for t in topics]
+    model = softnn.SoftClassifier("dictionaries", language="en").fit(texts, labels)
+    (tmp_path / "many.html").write_text(model.report(texts, labels), "utf-8")
+    page.goto((tmp_path / "many.html").as_uri())
+    names = page.locator("#topic-table a.name:visible")
+    assert names.count() == 15 and "card_7_lost" not in names.all_inner_texts()
+    page.fill("#find-topic", "LOST _7")
+    assert names.all_inner_texts() == ["card_17_lost", "card_7_lost"]
+    page.emulate_media(media="print")
+    assert names.count() == 24

@@ -68,4 +68,5 @@ def test_each_topic_has_its_own_sentiment_with_no_labels(linear, hub):
         "The parcel was a week late, and the courier was rude. The invoice was clear, and paying by card was easy.",
     ]
     felt = linear.with_sentiment().annotate(texts)[["sentiment_delivery", "sentiment_billing"]]
+    assert linear.with_sentiment().sentences(["Nothing. None."])["sentiment"].min() >= 0
     assert np.sign(felt).to_numpy().tolist() == [[1, -1], [-1, 1]]

@@ -3,9 +3,6 @@ import { downloadCsv } from "./csv.js";
 import { unpacked } from "./data.js";
 import { byId } from "./dom.js";
 
-const FIRST_TOPICS = 15;
-const FEW_MORE = 5; // are not worth a click
-
 export function setUpDownloads() {
   for (const button of document.querySelectorAll("button[data-table]")) {
     button.hidden = false;
@@ -13,17 +10,16 @@ export function setUpDownloads() {
   }
 }
 
-/** A long table shows its first topics, or those that are typed. On paper it shows them all. */
+/** A long table shows its largest topics, or those that are typed. On paper it shows them all. */
 export function setUpTopicFinder() {
   const [finder, all] = [byId("find-topic"), byId("all-topics")];
   if (!finder) return;
-  const lists = ["tr", "details"].map((tag) => [...document.querySelectorAll(`${tag}[data-name]`)]);
-  let isShort = lists[0].length > FIRST_TOPICS + FEW_MORE;
+  let isShort = Boolean(document.querySelector("[data-small]"));
   finder.oninput = () => {
     const typed = finder.value.trim();
-    for (const [at, part] of lists.flatMap((list) => [...list.entries()])) {
-      const isShown = typed ? isFoundBy(typed, part.dataset.name) : !isShort || at < FIRST_TOPICS;
-      part.classList.toggle("beyond", !isShown);
+    for (const part of document.querySelectorAll("[data-name]")) {
+      const isLeftOut = isShort && "small" in part.dataset;
+      part.classList.toggle("beyond", typed ? !isFoundBy(typed, part.dataset.name) : isLeftOut);
     }
     all.hidden = !isShort || Boolean(typed);
     byId("other-topics").hidden = !document.querySelector("details.beyond");
