@@ -14,10 +14,11 @@ from softnn.core.cache import cache_folder, digest, stamp
 from softnn.data.read import stream_column
 from softnn.data.text_files import open_text, suffix_of
 from softnn.embeddings import options as kinds
+from softnn.embeddings.distilled import StaticEncoder, distil
 from softnn.embeddings.gensim_vectors import read_vectors, train_vectors
 from softnn.embeddings.graph import factorise
 from softnn.embeddings.pretrained import ENGLISH, MULTILINGUAL, SentenceEncoder, named_encoder
-from softnn.embeddings.vectors import WordEncoder, WordVectors, cached
+from softnn.embeddings.vectors import WordEncoder, WordVectors, cached, cached_arrays
 from softnn.embeddings.wordnet import wordnet_relations
 from softnn.text.corpus import Corpus
 from softnn.text.private import without_private
@@ -25,7 +26,8 @@ from softnn.text.private import without_private
 if TYPE_CHECKING:
     import torch
 
-Encoder = SentenceEncoder | WordEncoder
+TextEncoder = SentenceEncoder | StaticEncoder  # these can read any text, such as a label's name
+Encoder = TextEncoder | WordEncoder
 
 
 def _texts(path: Path, column: str) -> Iterator[object]:
@@ -71,7 +73,15 @@ def encoder_for(
     """None for vectors from LSA, which tell a linear model nothing that it does not know."""
     if isinstance(options, kinds.PretrainedOptions):
         usual = ENGLISH if corpus.language == "en" else MULTILINGUAL
-        return named_encoder(str(options.name or usual), device, options.prompt)
+        name = str(options.name or usual)
+        whole = partial(named_encoder, name, device, options.prompt)
+        if not isinstance(options, kinds.DistilledOptions):
+            return whole()
+        folder, size = Path(name).expanduser(), options.dimensions
+        source = stamp(folder) if folder.is_dir() else name
+        found = cached_arrays(lambda: distil(whole(), size), source, options.prompt, size)
+        teacher = whole if found["is_distilled"][0] else None
+        return StaticEncoder(found["tokeniser"], found["vectors"], teacher)
     corpus = without_private(corpus)
     if not isinstance(options, kinds.CorpusOptions):
         return WordEncoder.of(word_vectors(options), corpus)

@@ -89,12 +89,22 @@ class PretrainedOptions(EmbeddingOptions):
         return []
 
 
+@dataclass(frozen=True)
+class DistilledOptions(PretrainedOptions):
+    dimensions: int = 192
+
+    def check_sources(self) -> list[Path]:
+        require_extra("pretrained", "Training with embedding=distilled")
+        return []
+
+
 EMBEDDING_OPTIONS: dict[str, type[EmbeddingOptions]] = {
     "corpus": CorpusOptions,
     "relations": RelationOptions,
     "wordnet": WordNetOptions,
     "file": FileOptions,
     "pretrained": PretrainedOptions,
+    "distilled": DistilledOptions,
 }
 
 

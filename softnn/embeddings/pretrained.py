@@ -44,7 +44,7 @@ class SentenceEncoder:
         model.to(torch.bfloat16).to(device, _fastest_type(device)).eval()
         self.model, self.device, self.lock = model, device, Lock()
         self.prompt: str = model.prompts.get(_PROMPT, "")
-        n_pieces = sum(self._backend.encode(self.prompt, add_special_tokens=False).attention_mask)
+        n_pieces = sum(self.backend.encode(self.prompt, add_special_tokens=False).attention_mask)
         with suppress(AttributeError):  # a static encoder has no limit to set
             model.max_seq_length = min(model.max_seq_length, n_pieces + _LONGEST)
         self.dimensions: int = model.get_embedding_dimension()
@@ -65,13 +65,13 @@ class SentenceEncoder:
             return known
         words = corpus.vocabulary
         with self.lock:
-            pieces = self._backend.encode_batch(words, add_special_tokens=False)
-        known = np.fromiter(map(_is_word, words, pieces), bool, len(words))
+            pieces = self.backend.encode_batch(words, add_special_tokens=False)
+        known = np.fromiter(map(_is_known, words, pieces), bool, len(words))
         self._latest_words = words, known
         return known
 
     @property
-    def _backend(self) -> Any:
+    def backend(self) -> Any:
         return getattr(self.model.tokenizer, "backend_tokenizer", self.model.tokenizer)
 
     def encode(self, sentences: list[str]) -> Array:
@@ -117,22 +117,61 @@ class SentenceEncoder:
     def _forward(self, inputs: dict[str, Any]) -> Array:
         inputs = {k: v.to(self.device) if torch.is_tensor(v) else v for k, v in inputs.items()}
         vectors = self.model(inputs)["sentence_embedding"][:, : self.dimensions].float()
-        if not vectors.isfinite().all():
-            raise InputError(
-                "The encoder gives vectors that are NaN or infinite, so its weights are damaged. "
-                "Download or copy it again, or choose another with embedding.name."
+        return _checked(torch.nn.functional.normalize(vectors).half().cpu().numpy())
+
+    @property
+    def is_static(self) -> bool:
+        return type(self.model[0]).__name__ == "StaticEmbedding"
+
+    def piece_vectors(self) -> Array:
+        """Each word piece as a text of its own. They keep their lengths: stop words are short."""
+        if self.is_static:
+            return (
+                self.model[0].embedding.weight.detach()[:, : self.dimensions].float().cpu().numpy()
             )
-        return torch.nn.functional.normalize(vectors).half().cpu().numpy()
+        with self.lock:
+            frame = self.model.preprocess(["a"], prompt=self.prompt or None)
+            place = np.flatnonzero(
+                np.logical_not(self.backend.encode(self.prompt + "a").special_tokens_mask)
+            )[-1]
+        n_pieces = self.backend.get_vocab_size()
+        size = max(_PIECES_IN_A_BATCH[self.device.type] // frame["input_ids"].shape[1], 1)
+
+        @torch.inference_mode()
+        def read(pieces: torch.Tensor) -> Array:
+            announce("Distilling word vectors", int(pieces[0]), n_pieces)
+            inputs = {
+                name: value.repeat(len(pieces), 1).to(self.device)
+                for name, value in frame.items()
+                if torch.is_tensor(value)
+            }
+            inputs["input_ids"][:, place] = pieces
+            return self.model({**frame, **inputs})["token_embeddings"].float().mean(1).cpu().numpy()
+
+        return _checked(np.vstack(map_torch(read, torch.arange(n_pieces).split(size))))
 
     def save(self, folder: Path) -> None:
         with _quietly(), self.lock:
             self.model.save(str(folder), create_model_card=False)
 
 
-def _is_word(word: str, pieces: Any) -> bool:
-    n_pieces, is_dense = sum(pieces.attention_mask), word >= "\u0e00"  # Thai, CJK
+def _checked(vectors: Array) -> Array:
+    if not np.isfinite(vectors).all():
+        raise InputError(
+            "The encoder gives vectors that are NaN or infinite, so its weights are damaged. "
+            "Download or copy it again, or choose another with embedding.name."
+        )
+    return vectors
+
+
+def is_word(word: str, n_pieces: int) -> bool:
+    """A tokeniser can spell anything, but has long pieces only for real words."""
+    return n_pieces == 1 or 2.5 * n_pieces <= len(word) or word >= "\u0e00"  # Thai, CJK
+
+
+def _is_known(word: str, pieces: Any) -> bool:
     is_unknown = any("unk" in token.lower() and not token[-1].isalpha() for token in pieces.tokens)
-    return (n_pieces == 1 or 2.5 * n_pieces <= len(word) or is_dense) and not is_unknown
+    return is_word(word, sum(pieces.attention_mask)) and not is_unknown
 
 
 def _fastest_type(device: torch.device) -> torch.dtype:

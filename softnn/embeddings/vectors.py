@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from zipfile import BadZipFile
 
 import numpy as np
@@ -30,15 +30,24 @@ class WordVectors(NamedTuple):
     vectors: Array
 
 
-def cached(build: Callable[[], WordVectors], *key: object) -> WordVectors:
+def cached_arrays(build: Callable[[], dict[str, Array]], *key: object) -> dict[str, Array]:
     path = cache_folder() / "embeddings" / f"{digest(_CACHE_VERSION, *key)}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), np.load(path) as saved:
-        return WordVectors(saved["words"].tobytes().decode().split("\n"), saved["vectors"])
-    words, vectors = build()
-    vectors = vectors.astype(np.float16)
+        return dict(saved)
+    arrays: dict[str, Any] = build()
     with suppress(OSError), atomic_file(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, words=np.frombuffer("\n".join(words).encode(), np.uint8), vectors=vectors)
-    return WordVectors(words, vectors)
+        np.savez(file, **arrays)
+    return arrays
+
+
+def cached(build: Callable[[], WordVectors], *key: object) -> WordVectors:
+    def as_arrays() -> dict[str, Array]:
+        words, vectors = build()
+        spelt = np.frombuffer("\n".join(words).encode(), np.uint8)
+        return {"words": spelt, "vectors": vectors.astype(np.float16)}
+
+    saved = cached_arrays(as_arrays, *key)
+    return WordVectors(saved["words"].tobytes().decode().split("\n"), saved["vectors"])
 
 
 @dataclass(frozen=True, eq=False)

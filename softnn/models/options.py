@@ -46,7 +46,7 @@ class LinearOptions(ModelOptions):
         check_count("model.folds", self.folds, least=2, most=20)
         names = self.evidence if isinstance(self.evidence, list | tuple) else [self.evidence]
         object.__setattr__(self, "evidence", list(map(str, names)))
-        if set(self.evidence) & {"linear", "encoder", "noisy_or", "sentence_linear", "word_cnn"}:
+        if set(self.evidence) & {"linear", "encoder", "noisy_or", "sentence_linear"}:
             raise InputError(
                 "model.evidence lists sources of your own. softnn picks its own by your labels."
             )

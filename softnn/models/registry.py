@@ -43,7 +43,7 @@ BUILT_IN = {
         f"{_HOME}.descriptions.model:DescribedModel",
         kinds.DescriptionOptions,
         "named",
-        ("pretrained",),
+        ("pretrained", "distilled"),
     ),
     "clusters": ModelSpec(f"{_HOME}.clusters.model:ClusterModel", kinds.ClusterOptions, "ignored"),
     "dictionaries": ModelSpec(
@@ -55,7 +55,6 @@ BUILT_IN_EVIDENCE = {
     "linear": f"{_HOME}.two_stage.evidence.linear.source:LinearEvidence",
     "noisy_or": f"{_HOME}.two_stage.evidence.noisy_or:NoisyOrEvidence",
     "sentence_linear": f"{_HOME}.two_stage.evidence.sentence_linear:SentenceLinearEvidence",
-    "word_cnn": f"{_HOME}.two_stage.evidence.word_cnn:WordCnnEvidence",
     "encoder": f"{_HOME}.two_stage.evidence.encoder:EncoderEvidence",
     "cnn": f"{_HOME}.two_stage.evidence.cnn.source:CnnEvidence",
 }
@@ -74,7 +73,7 @@ def register_model(name: str, model: type) -> None:
 def register_evidence(name: str, source: type) -> None:
     """Let `model.evidence` and `load` build this subclass of `softnn.Evidence`."""
     _check_name(name, BUILT_IN_EVIDENCE)
-    if not hasattr(source, "is_late") or inspect.isabstract(source):
+    if not hasattr(source, "prepare") or inspect.isabstract(source):
         raise InputError(
             f"The source {name} must subclass softnn.Evidence, and have all its four methods."
         )

@@ -12,11 +12,11 @@ _LINEAR = ("pair_bayes", "svm", "stem_bayes", "complement_bayes", "piece_bayes")
 _CHANNELS = {"linear": _LINEAR, "encoder": ("discriminant", "network"), "cnn": ("network",)}
 # Each array of format 2 under its name in the modules' `state_dict`.
 _RENAMED = {
-    "cnn_stem_rows": "source cnn/stem_rows",
-    "cnn_words/vectors": "source cnn/network/vectors",
-    "cnn_words/rarity": "source cnn/network/idf",
-    "cnn/filters": "source cnn/network/convolutions.0.weight",
-    "cnn/filter_bias": "source cnn/network/convolutions.0.bias",
+    "cnn_stem_rows": "source cnn/words/stem_rows",
+    "cnn_words/vectors": "source cnn/words/vectors",
+    "cnn_words/rarity": "source cnn/words/idf",
+    "cnn/filters": "source cnn/network/convolve.layers.0.weight",
+    "cnn/filter_bias": "source cnn/network/convolve.layers.0.bias",
     "cnn/classes": "source cnn/network/classify.weight",
     "cnn/class_bias": "source cnn/network/classify.bias",
     "dense/mean": "source encoder/mean",
@@ -133,7 +133,8 @@ def _into_modules(model: State, gives_margins: bool) -> None:
         },
     }
     if "cnn" in sources:
-        filters = arrays[_RENAMED["cnn/filters"]] = arrays[_RENAMED["cnn/filters"]][:, :, None]
-        settings = {"filters": len(filters), "widths": [3]}
-        new["source cnn"] = {"settings": settings, "losses": old["cnn_losses"]}
+        settings = {"filters": len(arrays[_RENAMED["cnn/filters"]]), "widths": [3]}
+        new["source cnn"] = {"settings": settings, "losses": old["cnn_losses"], "words": {}}
+        model.put("source cnn/words", {"pieces": np.zeros(0, int), "piece_vectors": np.zeros(0)})
+        arrays["source cnn/network/parts"] = np.zeros((0, shape[0]), np.float32)
     old |= new

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from softnn.core.arrays import Array
 from softnn.core.linalg import unit_length
-from softnn.embeddings.pretrained import SentenceEncoder
+from softnn.embeddings.build import TextEncoder
 from softnn.models.descriptions.settings import MatchSettings
 from softnn.models.protocol import Output
 from softnn.text.corpus import Corpus, count_matrix
@@ -35,7 +35,7 @@ class Meanings(NamedTuple):
         cls,
         described: list[list[str]],
         is_named: list[bool],
-        encoder: SentenceEncoder,
+        encoder: TextEncoder,
         weight: float,
     ) -> Self:
         """A label's name comes first. Where it is only a code, the descriptions stand for it."""
@@ -67,7 +67,7 @@ class Matcher:
         corpus: Corpus,
         vectors: Array,
         meanings: Meanings,
-        encoder: SentenceEncoder,
+        encoder: TextEncoder,
         settings: MatchSettings,
     ) -> Self:
         centre, own, k = vectors.mean(axis=0), meanings.whole, len(meanings.whole)
@@ -138,7 +138,7 @@ def doubted(shares: Array, doubt: float) -> Array:
 
 
 def _common_words(
-    corpus: Corpus, encoder: SentenceEncoder, settings: MatchSettings
+    corpus: Corpus, encoder: TextEncoder, settings: MatchSettings
 ) -> tuple[sparse.csr_array, Array]:
     """Which of them each sentence has, and their vectors."""
     corpus = without_private(corpus)
@@ -149,7 +149,7 @@ def _common_words(
     return has_word, encoder.encode([corpus.vocabulary[at] for at in kept]).astype(np.float32)
 
 
-def _known(words: str, encoder: SentenceEncoder) -> Array:
+def _known(words: str, encoder: TextEncoder) -> Array:
     """All words that an encoder does not know look alike to it."""
     own = Corpus.from_texts([words], "en")
     return encoder.encode(np.array(own.vocabulary)[encoder.knows(own)].tolist()).astype(np.float32)

@@ -16,15 +16,15 @@ from softnn.core.linalg import unit_length
 from softnn.core.lookup import first_with
 from softnn.core.progress import announce
 from softnn.data.labels import Targets, label_key
-from softnn.embeddings.build import encoder_for
+from softnn.embeddings.build import TextEncoder, encoder_for
 from softnn.embeddings.documents import document_points
 from softnn.embeddings.pooling import document_vectors
-from softnn.embeddings.pretrained import SentenceEncoder, saved_encoder
 from softnn.models.descriptions.correction import corrected, names_all_topics
 from softnn.models.descriptions.gate import is_mixed
 from softnn.models.descriptions.guess import Described, guess_labels, match
 from softnn.models.descriptions.matcher import Matcher, Meanings, doubted
 from softnn.models.descriptions.settings import DescriptionSettings
+from softnn.models.encoders import keep_encoder, kept_encoder
 from softnn.models.folds import LEAST_HELD_OUT, label_folds
 from softnn.models.options import DescriptionOptions
 from softnn.models.protocol import Curve, Extras, HeldOut, Output, Runtime
@@ -50,7 +50,7 @@ class Parts:
 
 class DescribedModel(TwoStageModel):
     options: DescriptionOptions
-    encoder: SentenceEncoder
+    encoder: TextEncoder
     parts: Parts
     settings = DescriptionSettings()
 
@@ -73,7 +73,7 @@ class DescribedModel(TwoStageModel):
         if not (np.bincount(classes, own.doc_lengths) > 0).all():
             raise InputError("A label has neither a name nor a description in words. Describe it.")
         encoder = encoder_for(runtime.embedding, corpus, runtime.device, runtime.seed)
-        assert isinstance(encoder, SentenceEncoder)
+        assert isinstance(encoder, TextEncoder)
         self.encoder = encoder
 
         docs = _sample(corpus, labels.is_read, settings.most_unlabelled, rng)
@@ -231,7 +231,8 @@ class DescribedModel(TwoStageModel):
         return Extras({}, notes=[note])
 
     def state(self) -> State:
-        alone = State({"classes": self.classes}, save_encoder=self.encoder.save)
+        alone = State({"classes": self.classes})
+        keep_encoder(alone, self.encoder)
         state = super().state() if self.parts.stage_weight else alone
         state.nest("parts", state_of(self.parts))
         state.nest("settings", state_of(self.settings))
@@ -242,10 +243,10 @@ class DescribedModel(TwoStageModel):
         parts = restored(state.part("parts"), Parts) if "parts" in state.values else Parts()
         if parts.stage_weight:
             model = super().from_state(state, device)
-        elif state.encoder_folder:
+        elif isinstance(encoder := kept_encoder(state, device), TextEncoder):
             model = cls(DescriptionOptions(), Runtime(device))
             model.classes = state.values["classes"]
-            model.encoder = saved_encoder(state.encoder_folder, device)
+            model.encoder = encoder
         else:
             raise ValueError("its encoder is missing")
         model.parts = parts

@@ -65,7 +65,9 @@ class CrossFit:
         lexicon = Lexicon.learn(corpus, most_terms, supervision.piece_sizes(corpus.language))
         self.encoder = encoder_for(runtime.embedding, corpus, runtime.device, runtime.seed)
         self.vectors = SentenceVectors(corpus, self.encoder) if self.encoder else None
-        self.terms = lexicon.read(corpus, self.vectors(corpus) if self.vectors else None)
+        self.terms = lexicon.read(
+            corpus, self.vectors(corpus) if self.vectors else None, self.encoder
+        )
         names = supervision.sources(bool(self.encoder), [*options.sources])
         self.kinds = {name: evidence_class(name) for name in names}
         # The hundredth copy of a form letter says little that the first did not.
@@ -73,6 +75,11 @@ class CrossFit:
         self.folds = label_folds(corpus, targets, options.folds)
 
         announce("Fitting the evidence")
+        nothing = targets.only(np.zeros(len(corpus), bool))
+        self.unlabelled = TrainingSet(
+            self.terms, nothing, self.weights, self.encoder, self.settings, runtime, kind=kind
+        )
+        self.prepared = {n: one.prepare(self.unlabelled, self.rng) for n, one in self.kinds.items()}
         usable = self._learnable if kind == "labels" else self._read
         held = {fold: docs for fold in range(options.folds) if len(docs := usable(fold))}
         docs = np.concatenate([self.folds[:0], *held.values()])
@@ -127,19 +134,11 @@ class CrossFit:
         if sentences is not None:
             sentences = scaled(sentences.copy(), ~hidden[self.corpus.sentence_docs])
             sentences.eliminate_zeros()
-        return TrainingSet(
-            self.terms, known, self.weights, self.encoder, self.settings, self.runtime, sentences
-        )
+        return self.unlabelled._replace(targets=known, sentences=sentences)
 
     def _fit_sources(self, without: tuple[int, ...], rng: np.random.Generator) -> Sources:
         data = self._training_set(without)
-        return {name: kind.fit(data, rng) for name, kind in self.kinds.items() if not kind.is_late}
-
-    def fit_late_sources(self, fold: int) -> tuple[Sources, Sources]:
-        """Those that did not see this fold, and those to keep."""
-        is_held_out = np.isin(np.arange(len(self.corpus)), self.outer[fold][1])
-        data = self._training_set((fold,))._replace(validation=self.targets.only(is_held_out))
-        first = {
-            name: kind.fit(data, self.rng) for name, kind in self.kinds.items() if kind.is_late
+        return {
+            name: kind.fit(data._replace(prepared=self.prepared[name]), rng)
+            for name, kind in self.kinds.items()
         }
-        return first, {n: one.refit(self._training_set(()), self.rng) for n, one in first.items()}

@@ -21,7 +21,7 @@ class Linear(_StartsAtZero, nn.Linear):
     pass
 
 
-class Conv2d(_StartsAtZero, nn.Conv2d):
+class Conv1d(_StartsAtZero, nn.Conv1d):
     pass
 
 
@@ -41,7 +41,7 @@ class Dropout(nn.Module):
         return inputs * sent(kept / np.float32(1 - self.p), inputs.device)
 
 
-def he_normal(layer: Linear | Conv2d, rng: np.random.Generator, gain: float) -> None:
+def he_normal(layer: Linear, rng: np.random.Generator, gain: float) -> None:
     spread = gain * (2 / layer.weight[0].numel()) ** 0.5
     layer.weight.data.copy_(torch.from_numpy(rng.normal(0, spread, layer.weight.shape)))
 

@@ -15,8 +15,7 @@ from softnn.data.labels import Targets
 from softnn.embeddings.build import Encoder, mined_pairs
 from softnn.embeddings.options import RelationOptions
 from softnn.embeddings.pooling import document_vectors
-from softnn.embeddings.pretrained import saved_encoder
-from softnn.embeddings.vectors import WordEncoder
+from softnn.models.encoders import keep_encoder, kept_encoder
 from softnn.models.folds import usable_labels
 from softnn.models.options import LinearOptions
 from softnn.models.protocol import Curve, Extras, HeldOut, Output, Runtime
@@ -68,7 +67,8 @@ class TwoStageModel:
 
     def output(self, corpus: Corpus) -> Output:
         with computing_on(self.runtime.device):
-            terms = self.lexicon.read(corpus, self.encoder(corpus) if self.encoder else None)
+            vectors = self.encoder(corpus) if self.encoder else None
+            terms = self.lexicon.read(corpus, vectors, self.encoder)
             output = self.stage.read(self.sources, terms)
         known = terms.stems >= 0
         if self.encoder:
@@ -110,14 +110,8 @@ class TwoStageModel:
         state.nest("stage", self.stage.state())
         for name, source in self.sources.items():
             state.nest(f"source {name}", source.state())
-        if isinstance(self.encoder, WordEncoder):
-            state.put("encoder", state_of(self.encoder).arrays)
-        elif self.encoder:
-            state.save_encoder = self.encoder.save
-        state.values |= {
-            "is_pretrained": bool(state.save_encoder),
-            "learned_from": self.learned_from,
-        }
+        keep_encoder(state, self.encoder)
+        state.values["learned_from"] = self.learned_from
         return state
 
     @classmethod
@@ -125,9 +119,7 @@ class TwoStageModel:
         model, values = cls(LinearOptions(), Runtime(device)), state.values
         model.classes, model.trainer = values["classes"], values["trainer"]
         model.lexicon = Lexicon(**state.get("lexicon"))
-        model.encoder = WordEncoder(**state.get("encoder")) if state.get("encoder") else None
-        if values["is_pretrained"] and state.encoder_folder:
-            model.encoder = saved_encoder(state.encoder_folder, device)
+        model.encoder = kept_encoder(state, device)
         model.sources = {
             name: evidence_class(name).from_state(state.part(f"source {name}"), device)
             for name in values["sources"]

@@ -20,20 +20,39 @@ class LinearSettings(Settings):
 
 @dataclass(frozen=True)
 class CnnSettings(Settings):
-    learning_rate: float = 0.004
-    weight_decay: float = 0.05
-    batch_size: int | str = "auto"  # texts
-    epochs: int | str = "auto"  # at most: training stops when the held-out loss stops falling
-    dropout: float = fraction(0.3)
+    learning_rate: float = 0.02
+    weight_decay: float = 0.1
+    batch_size: int | str = "auto"  # sentences
+    epochs: int | str = "auto"
+    dropout: float = fraction(0.2)
+    word_dropout: float = fraction(0.2)
     filters: int = 128  # of each width
     widths: tuple[int, ...] = (3,)  # words
-    sentences_per_text: int = 10  # in one step
+    length_power: float = 0.5  # a text of n sentences gives n to this power in an epoch
+    means: float = 0.0
 
-    def schedule(self, n_texts: int) -> tuple[int, int]:
-        """The epochs and the batch size. Fewer texts need more epochs of smaller batches."""
-        epochs = min(max(int(500 / n_texts**0.5), 4), 14)
-        batch_size = min(max(n_texts // 100, 12), 32)
-        return self.or_auto(self.epochs, epochs), self.or_auto(self.batch_size, batch_size)
+    def schedule(self, n_sentences: float) -> tuple[int, int, int]:
+        """The epochs, the steps of each, and the batch size."""
+        size = self.or_auto(self.batch_size, min(max(int(n_sentences) // 12, 16), 128))
+        n_steps = max(round(n_sentences / size), 1)
+        if self.epochs == "auto":  # an epoch of a large corpus is a sample
+            n_steps = min(n_steps, 100)
+        return self.or_auto(self.epochs, 5), n_steps, size
+
+
+@dataclass(frozen=True)
+class TeacherSettings(Settings):
+    """Of teaching the CNN from the whole encoder, with distilled vectors."""
+
+    learning_rate: float = 0.02
+    weight_decay: float = 0.1
+    batch_size: int = 128  # sentences
+    epochs: int = 8
+    sentences: int | str = "auto"  # for the encoder to read
+    dimensions: int = 64  # that each stem learns
+
+    def n_sentences(self, n_in_corpus: int) -> int:
+        return self.or_auto(self.sentences, min(4 * n_in_corpus, 10_000))
 
 
 @dataclass(frozen=True)
@@ -61,7 +80,6 @@ class BlendSettings(Settings):
     ridge: float = 20.0  # in sentences: how strongly the weights keep to an even blend
     prior_weight: float = 0.3
     balance: float = 0.7  # 0 weighs all sentences alike, and 1 all classes
-    late_weight: float = fraction(0.5)  # of a late source's worth: its errors repeat in a text
 
 
 @dataclass(frozen=True)
@@ -139,14 +157,6 @@ class SentenceSettings(Settings):
 
 
 @dataclass(frozen=True)
-class WordCnnSettings(Settings):
-    learning_rate: float = 0.03
-    epochs: int = 8
-    filters: int = 128
-    word_dropout: float = fraction(0.3)
-
-
-@dataclass(frozen=True)
 class SequenceSettings(Settings):
     learning_rate: float = 0.01
     weight_decay: float = 0.0  # the ridges do its work
@@ -173,6 +183,7 @@ class SequenceSettings(Settings):
 @dataclass(frozen=True)
 class TrainerSettings(Settings):
     cnn: CnnSettings = CnnSettings()
+    teacher: TeacherSettings = TeacherSettings()
     context: ContextSettings = ContextSettings()
     encoder: EncoderSettings = EncoderSettings()
     linear: LinearSettings = LinearSettings()
@@ -181,5 +192,4 @@ class TrainerSettings(Settings):
     noisy_or: NoisyOrSettings = NoisyOrSettings()
     codes: CodeSettings = CodeSettings()
     sentences: SentenceSettings = SentenceSettings()
-    word_cnn: WordCnnSettings = WordCnnSettings()
     sequence: SequenceSettings = SequenceSettings()

@@ -16,9 +16,9 @@ _LEAST_MARKED = 10  # texts
 _MARKED_CODES = 0.9  # of all the codes that were given are of labels that a highlight has too
 _PIECES_OF_PAIRS = ("ja", "zh", "th", "lo", "km", "my")  # whose words are two characters
 SETTINGS = {  # the parts of `trainer` that each kind uses
-    "labels": ("linear", "blend", "mixtures", "context", "cnn", "encoder"),
-    "codes": ("noisy_or", "codes"),
-    "highlights": ("sentences", "noisy_or", "sequence", "word_cnn", "encoder"),
+    "labels": ("linear", "blend", "mixtures", "context", "cnn", "teacher", "encoder"),
+    "codes": ("noisy_or", "codes", "cnn", "teacher"),
+    "highlights": ("sentences", "noisy_or", "sequence", "cnn", "teacher", "encoder"),
 }
 
 
@@ -46,18 +46,13 @@ class Supervision(NamedTuple):
         )
 
     def sources(self, has_encoder: bool, further: list[str]) -> list[str]:
-        """`further` are those that the options ask for. Sets of codes have no use for a CNN."""
+        """`further` are those that the options ask for."""
         own = {
             "labels": ["linear", *["encoder"] * has_encoder],
             "codes": ["noisy_or"],
             "highlights": ["sentence_linear", "noisy_or", *["encoder"] * has_encoder],
         }
-        cnn = {"labels": ["cnn"], "codes": [], "highlights": ["word_cnn"]}
-        return (
-            own[self.kind]
-            + [name for name in further if name != "cnn"]
-            + cnn[self.kind] * ("cnn" in further)
-        )
+        return own[self.kind] + further
 
     def piece_sizes(self, language: str) -> tuple[int, ...]:
         """Sentences are short, and gain from more pieces than whole texts do."""

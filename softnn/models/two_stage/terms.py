@@ -14,6 +14,8 @@ from softnn.core.arrays import Array, batches
 from softnn.core.jit import kernel
 from softnn.core.lookup import shared_index
 from softnn.core.threads import map_threads
+from softnn.embeddings.build import Encoder
+from softnn.embeddings.distilled import StaticEncoder
 from softnn.text.copies import sentence_fingerprints
 from softnn.text.corpus import Corpus, count_matrix
 from softnn.text.language import stems
@@ -44,6 +46,7 @@ class Terms:
     word_pieces: sparse.csr_array  # (n_words, n_pieces)
     pairs: Array  # (n_tokens,) the pair that the token opens
     vectors: Array | None = None  # (n_sentences, dimensions), for a model with an encoder
+    word_vectors: Array | None = None  # (n_words, dimensions), for one with a static encoder
     # What a source has worked out for the vocabulary, which parts and mixtures share.
     word_tables: WeakKeyDictionary[Any, Array] = field(default_factory=WeakKeyDictionary)
 
@@ -154,11 +157,14 @@ class Lexicon:
     def _indexes(self) -> list[pd.Index]:
         return [shared_index(keys) for keys in (self.words, self.stems, self.pairs, self.pieces)]
 
-    def read(self, corpus: Corpus, vectors: Array | None = None) -> Terms:
+    def read(
+        self, corpus: Corpus, vectors: Array | None = None, encoder: Encoder | None = None
+    ) -> Terms:
         apply = map_threads if len(corpus.tokens) > _TOKENS_AT_A_TIME else map
         word_stems, word_pieces = apply(lambda of: of(corpus), (self._stems_of, self._pieces_of))
         pairs = self.find_pairs(corpus, word_stems)
-        return Terms(self, corpus, word_stems, word_pieces, pairs, vectors)
+        words = encoder.word_vectors(corpus) if isinstance(encoder, StaticEncoder) else None
+        return Terms(self, corpus, word_stems, word_pieces, pairs, vectors, words)
 
     def _stems_of(self, corpus: Corpus) -> Array:
         words, known_stems, _, _ = self._indexes

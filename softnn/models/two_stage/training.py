@@ -1,13 +1,13 @@
 """The one training loop of every network."""
 
-from collections.abc import Callable, Iterable, Sequence
-from copy import deepcopy
+from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from softnn.core.arrays import Array
 from softnn.core.errors import InputError
 from softnn.core.extras import load_library
 from softnn.core.progress import announce
@@ -17,7 +17,6 @@ Loss = tuple[Tensor, int]  # summed over a batch, and the number of its examples
 
 _BETAS = (0.9, 0.98)
 _WARM_UP, _COOL_DOWN = 0.05, 2 / 3  # of the steps, over which the learning rate rises and falls
-_PATIENCE = 3  # epochs
 
 
 class Optimised(Protocol):
@@ -35,12 +34,8 @@ def train(
     n_steps: int,
     settings: Optimised,
     name: str,
-    validation: Sequence[Batch] = (),
 ) -> list[float]:
-    """Fit `network` in place by AdamW, and return the mean loss of each epoch.
-
-    With `validation`, that is the loss on those batches, and the best epoch's weights are kept.
-    """
+    """Fit `network` in place by AdamW, and return the mean loss of each epoch."""
     load_library("torch._dynamo")  # torch.optim would import it, and upset Python's seed
     optimiser = torch.optim.AdamW(
         network.parameters(),
@@ -51,7 +46,6 @@ def train(
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _rate(step / n_steps))
     curve: list[float] = []
-    best = None
     for batches in epochs:
         network.train()
         losses = []
@@ -64,18 +58,20 @@ def train(
             schedule.step()
             losses.append((loss.detach(), size))
         network.eval()
-        with torch.no_grad():
-            totals, sizes = zip(*(map(loss_of, validation) if validation else losses), strict=True)
+        totals, sizes = zip(*losses, strict=True)
         curve.append(float(torch.stack(totals).sum()) / sum(sizes))
         if not np.isfinite(curve[-1]):
             raise InputError(f"Training the {name} diverged. Lower its learning_rate in trainer.*")
-        if validation and curve[-1] <= min(curve):
-            best = deepcopy(network.state_dict())
-        elif validation and len(curve) - np.argmin(curve) > _PATIENCE:
-            break
-    network.load_state_dict(best or network.state_dict())
     network.zero_grad()
     return curve
+
+
+def shuffled_batches(uses: Array, size: int, rng: np.random.Generator) -> Iterator[Array]:
+    """Without end. Each example is drawn `uses` times in an epoch, which need not be whole."""
+    while True:
+        counts = (uses + rng.random(len(uses))).astype(np.int64)
+        order = rng.permutation(np.repeat(np.arange(len(uses)), counts))
+        yield from np.array_split(order, max(round(len(order) / size), 1)) if len(order) else ()
 
 
 def _rate(progress: float) -> float:

@@ -46,15 +46,10 @@ class ContextFit:
             return fit.final, self._stage(blend, [], 0, fit.rng), []
         blend = self._blend(folds, (), fit.rng)
         stage, checks = self._nested(blend) if fit.is_nested else self._by_halves(blend)
-        # One fold cannot teach the network a new input, but it knows how to read the blend.
-        checked, late = fit.fit_late_sources(next(iter(fit.outer)))
-        if late:
-            wider = self._blend([(folds[0][0] | checked, folds[0][1])], (), fit.rng)
-            stage.blend = blend.toward(wider, self.settings.blend.late_weight)
         announce("Calibrating")
         if fit.guesses and fit.count(fit.guesses.is_known) < LEAST_HELD_OUT:
             checks = []
-        return fit.final | late, stage, self._predict(checks)
+        return fit.final, stage, self._predict(checks)
 
     def _nested(self, blend: Blend) -> tuple[ContextStage, Checks]:
         """Each fold is answered by a stage that knows nothing of it."""

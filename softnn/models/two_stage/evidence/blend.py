@@ -1,7 +1,7 @@
 """A first guess at each sentence's class: a weighted sum of its channels of evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -39,13 +39,6 @@ class Blend:
         arrays = scales, found, np.log(prior) - np.log(prior).mean()
         scales, found, log_prior = (array.astype(np.float32) for array in arrays)
         return cls(scores.channels, scales, found, log_prior, settings.prior_weight)
-
-    def toward(self, wider: Self, part: float) -> Self:
-        """Part of the way to a blend that has further channels. The scales stay as they are."""
-        scales = np.append(self.scales, wider.scales[len(self.scales) :])
-        own = np.pad(self.weights, (0, len(scales) - len(self.scales)))
-        weights = (1 - part) * own + part * wider.weights * wider.scales / scales
-        return replace(self, channels=wider.channels, scales=scales, weights=weights)
 
     def log_probabilities(self, scores: Array) -> Array:
         """`scores` are (n, n_channels, n_classes)."""

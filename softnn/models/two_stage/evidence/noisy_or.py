@@ -174,6 +174,12 @@ class Bags(NamedTuple):
         members = sparse.vstack([corpus.by_document(each)[coded], each[marked]], "csr")
         return cls(members, ticks.astype(np.float32), weights)
 
+    def base_logits(self) -> Array:
+        """With these in every sentence, each label is as common among the bags as it really is."""
+        presence = ((self.ticks * self.weights).sum(axis=0) + 0.5) / (self.weights.sum(axis=0) + 1)
+        rates = -np.log1p(-presence) * (len(self.ticks) + 1) / (self.members.nnz + 1)
+        return np.log(rates, dtype=np.float32)
+
     def take(self, bags: Array | slice) -> tuple["Bags", Array]:
         """With only their own sentences, and which those are."""
         members = self.members[bags]
@@ -222,15 +228,15 @@ class NoisyOrEvidence(RecordedEvidence):
     bias: Array
 
     @classmethod
+    def prepare(cls, data: TrainingSet, rng: np.random.Generator) -> tuple:
+        features = Features.fit(data.terms, data.settings.noisy_or, rng)
+        return features, features(data.terms), *features.of_names(data)
+
+    @classmethod
     def fit(cls, data: TrainingSet, rng: np.random.Generator) -> Self:
         settings, bags = data.settings.noisy_or, Bags.of(data)
-        features = Features.fit(data.terms, settings, rng)
-        rows, (name_terms, name_dense) = features(data.terms), features.of_names(data)
-        n_bags, k = bags.ticks.shape
-        presence = ((bags.ticks * bags.weights).sum(axis=0) + 0.5) / (bags.weights.sum(axis=0) + 1)
-        base = np.log(
-            -np.log1p(-presence) * (n_bags + 1) / (bags.members.nnz + 1), dtype=np.float32
-        )
+        features, rows, name_terms, name_dense = data.prepared
+        (n_bags, k), base = bags.ticks.shape, bags.base_logits()
         freedom = _freedom(rows, bags, settings.telling)
         by_name, freed = rows.spelling @ name_terms, scaled(rows.spelling, None, freedom)
 

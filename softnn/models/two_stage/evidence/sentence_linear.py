@@ -27,7 +27,7 @@ def _kinds(terms: Terms, rows: Array | slice) -> list[sparse.csr_array]:
     return [stems, pairs, terms.layout.marks[rows], binary(words @ terms.word_pieces)]
 
 
-def _shared_parts(labels: list[Any]) -> Array:
+def shared_parts(labels: list[Any]) -> Array:
     """FOOD and QUALITY of FOOD#QUALITY, where several labels have them."""
     own = [set(enumerate(re.split(r"\s*[#/:>|]\s*", str(label)))) for label in labels]
     shared = sorted(part for part, n in Counter(chain(*own)).items() if n > 1)
@@ -68,7 +68,7 @@ class SentenceLinearEvidence(RecordedEvidence):
             lifts.append(
                 np.log(normalise_rows(mass + (settings.bayes_smoothing + 1e-6) * prior) / prior)
             )
-        parts = _shared_parts(data.targets.classes)
+        parts = shared_parts(data.targets.classes)
         ticks = np.hstack([shares, shares @ parts]) > 0
         scale, near = np.concatenate(scales[:-1]), settings.neighbour_weight
         svm = fit_svm(

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -32,7 +32,8 @@ class TrainingSet(NamedTuple):
     # From highlights: (n_sentences, n_topics + 1), as in `sentence_labels`. Where the context stage
     # learns from those, "no topic" is the last class of `targets` too.
     sentences: sparse.csr_array | None = None
-    validation: Targets | None = None  # for a late source to stop early by
+    kind: str = "labels"  # that leads the fit: or "codes", or "highlights"
+    prepared: Any = None  # what this source's `prepare` gave
 
     @property
     def docs(self) -> Array:
@@ -83,9 +84,10 @@ class Scores(NamedTuple):
 class Evidence(ABC):
     """A source is fitted several times, each without some of the labels, and scores the others."""
 
-    # A late source is too slow for that. It is fitted without one fold, and joins the blend after
-    # the context stage has been trained.
-    is_late: ClassVar[bool] = False
+    @classmethod
+    def prepare(cls, data: TrainingSet, rng: np.random.Generator) -> Any:
+        """Work that all the fits share. It gets every text, and no label."""
+        return None
 
     @classmethod
     @abstractmethod
@@ -101,10 +103,6 @@ class Evidence(ABC):
     @classmethod
     @abstractmethod
     def from_state(cls, state: State, device: torch.device) -> Self: ...
-
-    def refit(self, data: TrainingSet, rng: np.random.Generator) -> Self:
-        """For a late source: the one to keep, given all the labels."""
-        return self.fit(data, rng)
 
     def curves(self) -> list[Curve]:
         return []

@@ -1,91 +1,89 @@
-"""A convolution over word vectors, pooled for each sentence.
+"""A convolution over word vectors, pooled for each sentence."""
 
-All tokens of a batch stand in one row, with blanks between sentences, so nothing is padded.
-"""
-
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding, embedding_bag
+from torch.nn.functional import pad
 
-from softnn.core.arrays import Array, owners, take_rows
-from softnn.core.device import sent
-from softnn.models.two_stage.layers import Conv2d, Dropout, Linear, he_normal
+from softnn.core.arrays import Array, take_rows
+from softnn.models.two_stage.evidence.cnn.pooling import max_pool
+from softnn.models.two_stage.layers import Conv1d, Dropout, Linear
 from softnn.models.two_stage.settings import CnnSettings
+from softnn.text.corpus import Corpus
 
-BLANK = 0  # the row of the word table that is all zeros; unknown words get it too
-_LENGTH_STEP = 128  # torch builds and keeps a kernel for each length that it meets
-_LEAST_SQUARED_LENGTH = 0.5  # so that a sentence of common words says little
+_FIRST_SPREAD = 0.15  # of a filter's response to a word, whose vector has a length of about 1
 
 
-class Packed(NamedTuple):
-    rows: Tensor  # in the word table
-    places: Tensor  # of the tokens among `rows`
-    starts: Tensor  # where each sentence starts in `places`
+class Sentences(NamedTuple):
+    words: Array  # their distinct words, as places in the vocabulary
+    tokens: Array  # places in `words`
+    offsets: Array
+
+    @classmethod
+    def of(cls, corpus: Corpus, rows: Array) -> Self:
+        places, offsets = take_rows(corpus.token_offsets, rows)
+        tokens, words = pd.factorize(corpus.tokens[places])
+        return cls(words, tokens, offsets)
+
+
+class Convolution(nn.Module):
+    """From the vectors of the words to each filter's strongest response in each sentence."""
+
+    def __init__(
+        self, size: int, settings: CnnSettings, rng: np.random.Generator | None = None
+    ) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(Conv1d(size, settings.filters, w) for w in settings.widths)
+        self.n_taps, self.n_filters = max(settings.widths), settings.filters * len(self.layers)
+        self.word_dropout, self.rng = settings.word_dropout, rng
+        for layer in self.layers if rng else ():
+            start = _FIRST_SPREAD * rng.standard_normal(layer.weight.shape, np.float32)
+            layer.weight.data.copy_(torch.from_numpy(start))
+
+    def forward(self, vectors: Tensor, sentences: Sentences) -> Tensor:
+        middle, weights = self.n_taps // 2, []
+        for layer in self.layers:  # a narrower filter has zeros at its ends
+            before = middle - layer.kernel_size[0] // 2
+            weights.append(pad(layer.weight, (before, self.n_taps - before - layer.kernel_size[0])))
+        by_tap = torch.cat(weights).permute(2, 0, 1).flatten(0, 1)
+        edges = middle * self.n_filters, (self.n_taps - middle - 1) * self.n_filters
+        bias = pad(torch.cat([layer.bias for layer in self.layers]), edges)
+        responses = torch.addmm(bias, vectors, by_tap.T).float()
+        is_kept = np.ones(len(sentences.tokens), bool)
+        if self.training and self.rng:
+            is_kept = self.rng.random(len(is_kept), np.float32) >= self.word_dropout
+        shape = len(vectors), self.n_taps, self.n_filters
+        return max_pool(responses.view(shape), sentences.tokens, sentences.offsets, is_kept) / 2
 
 
 class SentenceCnn(nn.Module):
-    """The word vectors stay fixed: learning them too overfits."""
+    """The word vectors stay fixed: learning them from the labels overfits."""
 
-    vectors: Tensor
-    idf: Tensor
+    parts: Tensor  # (n_parts, n_classes) of the labels' names, each with an output of its own
 
     def __init__(
         self,
-        vectors: Array,
-        idf: Array,
-        n_classes: int,
+        size: int,
+        parts: Array,
+        reads_means: bool,
         settings: CnnSettings,
         rng: np.random.Generator | None = None,
     ) -> None:
         super().__init__()
-        self.register_buffer("vectors", torch.tensor(vectors, dtype=torch.float32))
-        self.register_buffer("idf", torch.tensor(idf, dtype=torch.float32))
-        size, filters, self.gap = vectors.shape[1], settings.filters, max(settings.widths) // 2
-        layers = [Conv2d(size, filters, (1, w), padding=(0, w // 2)) for w in settings.widths]
-        self.convolutions = nn.ModuleList(layers)
+        self.register_buffer("parts", torch.tensor(parts, dtype=torch.float32))
+        self.convolve, self.reads_means = Convolution(size, settings, rng), reads_means
         self.dropout = Dropout(settings.dropout, rng)
-        self.classify = Linear(filters * len(layers) + size, n_classes)
-        if rng:
-            for layer in layers:
-                he_normal(layer, rng, gain=0.7)
-            he_normal(self.classify, rng, gain=0.1)
+        self.classify = Linear(self.convolve.n_filters + size * reads_means, sum(parts.shape))
 
-    def pack(self, token_rows: Array, token_offsets: Array, sentences: Array) -> Packed:
-        tokens, offsets = take_rows(token_offsets, sentences)
-        places = np.arange(len(tokens)) + self.gap * owners(offsets)
-        length = len(tokens) + self.gap * len(sentences)
-        rows = np.full(length - length % _LENGTH_STEP + _LENGTH_STEP, BLANK)
-        rows[places] = token_rows[tokens]
-        return Packed(*(sent(array, self.idf.device) for array in (rows, places, offsets[:-1])))
-
-    def forward(self, packed: Packed) -> tuple[Tensor, Tensor]:
-        """Each sentence's class scores, and its length as a tf-idf vector."""
-        rows, places, starts = packed
-        # As an image with its channels last, neither the input nor the output has to be transposed.
-        image = embedding(rows, self.vectors)[None, None].permute(0, 3, 1, 2)
-        strongest = [
-            embedding_bag(places, layer(image)[0, :, 0].T.float().contiguous(), starts, mode="max")
-            for layer in self.convolutions
-        ]
-        tokens = rows[places]
-        squares, total = (
-            embedding_bag(tokens, table, starts, mode="sum", per_sample_weights=self.idf[tokens])
-            for table in (self.idf[:, None], self.vectors)
-        )
-        lengths = (squares + _LEAST_SQUARED_LENGTH).sqrt()
-        features = torch.cat([*(part.relu() / 2 for part in strongest), total / lengths], dim=1)
-        return self.classify(self.dropout(features)), lengths
-
-
-def pool_documents(scores: Tensor, lengths: Tensor, starts: Tensor) -> Tensor:
-    """The scores that each document would get as one long sentence."""
-    totals = sum_runs(torch.cat([scores * lengths, lengths**2], dim=1), starts)
-    return totals[:, :-1] / (totals[:, -1:] + 1e-6).sqrt()
-
-
-def sum_runs(rows: Tensor, starts: Tensor) -> Tensor:
-    """Unlike `index_add`, this adds in a fixed order on a card too."""
-    return embedding_bag(torch.arange(len(rows), device=rows.device), rows, starts, mode="sum")
+    def forward(self, vectors: Tensor, sentences: Sentences, means: Tensor | None) -> Tensor:
+        """(n_sentences, n_classes). `means` has each sentence's mean word vector."""
+        features = self.convolve(vectors, sentences)
+        features = features if means is None else torch.cat([features, means], dim=1)
+        outputs = self.classify(self.dropout(features))
+        if not len(self.parts):
+            return outputs
+        own, shared = outputs.split([*self.parts.shape[::-1]], dim=1)
+        return own + shared @ self.parts
