@@ -11,6 +11,7 @@ from softnn.calibration.features import SUPPORT, WordRates, features_of
 from softnn.calibration.held_out import CalibrationSet
 from softnn.calibration.mentions import class_offsets
 from softnn.core.arrays import Array, normalise_rows
+from softnn.core.jit import kernel
 from softnn.core.linalg import logistic_regression
 from softnn.models.state import State
 from softnn.text.corpus import Corpus
@@ -46,7 +47,7 @@ class Confidence:
         )
         design = _design(features, ranges)
         ridge = np.where(np.arange(design.shape[1]) <= features.shape[1], _RIDGE, _CURVE_RIDGE)
-        ridge[0], tops = _INTERCEPT_RIDGE, held_out.shares.argmax(axis=1)
+        ridge[0], tops = _INTERCEPT_RIDGE, held_out.tops
 
         like_later = _like_later_texts(held_out)
 
@@ -70,13 +71,12 @@ class Confidence:
 
     def __call__(self, corpus: Corpus, sentence_shares: Array) -> Array:
         """Without calibration this is only a score: the support of the sentences that it won."""
-        features = features_of(corpus, sentence_shares, self.word_rates.rarity(corpus))
+        features, tops = features_of(corpus, sentence_shares, self.word_rates.rarity(corpus))
         if self.weights is None or self.ranges is None:
             return expit(features[:, SUPPORT])
-        # A product with a vector, and not BLAS, whose threads would fight those of a service.
-        odds = np.einsum("nf,f->n", _design(features, self.ranges), self.weights)
+        odds = _logits(np.ascontiguousarray(_scaled(features, self.ranges).T), self.weights)
         if self.class_weights is not None:
-            odds += self.class_weights[corpus.document_shares(sentence_shares).argmax(axis=1)]
+            odds += self.class_weights[tops]
         return expit(odds)
 
     def state(self) -> State:
@@ -93,9 +93,27 @@ class Confidence:
         return cls(WordRates(**state.get("word_rates")), **state.get("calibration"))
 
 
-def _design(features: Array, ranges: Array) -> Array:
+def _scaled(features: Array, ranges: Array) -> Array:
     least, greatest, mean, spread = ranges
-    scaled = (np.clip(features, least, greatest) - mean) / spread
+    return (np.clip(features, least, greatest) - mean) / spread
+
+
+@kernel
+def _logits(columns: Array, weights: Array) -> Array:
+    """`_design` times the weights, without that large table."""
+    odds, at = np.full(columns.shape[1], weights[0]), len(columns) + 1
+    for first in range(len(columns)):
+        for n in range(len(odds)):
+            odds[n] += weights[1 + first] * columns[first, n]
+        for second in range(first, len(columns)):
+            for n in range(len(odds)):
+                odds[n] += weights[at] * columns[first, n] * columns[second, n]
+            at += 1
+    return odds
+
+
+def _design(features: Array, ranges: Array) -> Array:
+    scaled = _scaled(features, ranges)
     first, second = np.triu_indices(scaled.shape[1])
     return np.hstack([np.ones((len(scaled), 1)), scaled, scaled[:, first] * scaled[:, second]])
 
@@ -115,7 +133,7 @@ def _like_later_texts(held_out: CalibrationSet) -> Array:
     on both sides of them. Later texts will not.
     """
     places = pd.Series(held_out.docs).where(held_out.docs >= 0)
-    ranks = places.groupby(held_out.true.argmax(axis=1)).rank(pct=True).to_numpy()
+    ranks = places.groupby(held_out.true_tops).rank(pct=True).to_numpy()
     n_real = held_out.weights @ held_out.is_real
     is_end = (ranks <= _ENDS) | (ranks > 1 - _ENDS)
     return held_out.is_real * np.where(is_end, 1, np.minimum(_MIDDLE_TEXTS / n_real, 1))

@@ -7,6 +7,7 @@ from scipy.special import logit
 
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
+from softnn.core.simd import peak, peak_place
 from softnn.text.corpus import Corpus
 from softnn.text.private import BLANK, without_private
 from softnn.text.tfidf import document_counts
@@ -40,14 +41,13 @@ class WordRates(NamedTuple):
         return np.maximum(-np.log(rates + _RATE_FLOOR) - _COMMON_SURPRISE, 0) ** 2
 
 
-def features_of(corpus: Corpus, sentence_shares: Array, rarity: Array) -> Array:
-    """(n_docs, n_features). `rarity` has a weight for each word of the corpus's vocabulary."""
-    shares, docs, words = (
-        corpus.document_shares(sentence_shares),
-        corpus.sentence_docs,
-        corpus.word_counts,
+def features_of(corpus: Corpus, sentence_shares: Array, rarity: Array) -> tuple[Array, Array]:
+    """(n_docs, n_features), and the largest topics. `rarity` is of the corpus's vocabulary."""
+    docs, words = corpus.sentence_docs, corpus.word_counts
+    tops, largest, peaks = _largest(
+        np.ascontiguousarray(sentence_shares, np.float32), words, corpus.sentence_offsets
     )
-    support = sentence_shares[np.arange(len(docs)), shares.argmax(axis=1)[docs]].astype(float)
+    support = sentence_shares[np.arange(len(docs)), tops[docs]].astype(float)
 
     def total(values: Array) -> Array:
         return np.bincount(docs, values, len(corpus))
@@ -59,23 +59,40 @@ def features_of(corpus: Corpus, sentence_shares: Array, rarity: Array) -> Array:
     np.maximum.at(best, docs, support)
     swings = np.abs(np.diff(support, prepend=0)) * (np.diff(docs, prepend=-1) == 0)
     amounts = (words * support, support, words, np.ones(len(docs)), swings)
-    return np.column_stack(
+    features = np.stack(
         [
             _odds(best),
             mean(_odds(support), words * support),
-            _odds(shares.max(axis=1)),
-            shares.max(axis=1),
-            _odds(mean(sentence_shares.max(axis=1), words)),
+            _odds(largest),
+            largest,
+            _odds(mean(peaks, words)),
             *(np.log1p(total(amount)) for amount in amounts),
-            _cohesion(
+            *_cohesion(
                 corpus.tokens,
                 corpus.token_offsets,
                 corpus.sentence_offsets,
                 support > _SUPPORTS,
                 rarity,
-            ),
+            ).T,
         ]
     )
+    return features.T, tops
+
+
+@kernel
+def _largest(shares: Array, words: Array, offsets: Array) -> tuple[Array, Array, Array]:
+    """Each document's largest topic and its share; and each sentence's largest share."""
+    tops, largest = np.zeros(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1)
+    peaks, sums = np.zeros(len(shares), shares.dtype), np.empty(shares.shape[1], shares.dtype)
+    for doc in range(len(tops)):
+        sums[:] = 0
+        for row in range(offsets[doc], offsets[doc + 1]):
+            for c in range(len(sums)):
+                sums[c] += words[row] * shares[row, c]
+            peaks[row] = peak(shares[row])
+        tops[doc], total = peak_place(sums), sums.sum()
+        largest[doc] = sums[tops[doc]] / total if total > 0 else 0
+    return tops, largest, peaks
 
 
 def _odds(probabilities: Array) -> Array:

@@ -25,6 +25,8 @@ class CalibrationSet(NamedTuple):
     features: Array
     shares: sparse.csr_array
     true: sparse.csr_array
+    tops: Array  # the largest topics
+    true_tops: Array
     right: Array  # the largest topic is one of the document's
     n_sentences: Array
     is_real: Array
@@ -90,11 +92,14 @@ class CalibrationSet(NamedTuple):
 
 def _columns(fold: HeldOut, rarity: Array) -> tuple:
     shares, true = fold.corpus.document_shares(fold.sentence_shares), fold.true_shares
+    features, tops = features_of(fold.corpus, fold.sentence_shares, rarity)
     return (
-        features_of(fold.corpus, fold.sentence_shares, rarity),
+        features,
         sparse.csr_array(shares * (shares >= _LEAST_SHARE), dtype=np.float32),
         sparse.csr_array(true, dtype=np.float32),
-        true[np.arange(len(shares)), shares.argmax(axis=1)] > 0,
+        tops,
+        true.argmax(axis=1),
+        true[np.arange(len(shares)), tops] > 0,
         np.diff(fold.corpus.sentence_offsets),
         np.full(len(shares), fold.is_real),
     )

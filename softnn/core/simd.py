@@ -15,7 +15,7 @@ from numba import config, types
 from numba.extending import intrinsic, models, overload, register_model
 
 from softnn.core.arrays import Array
-from softnn.core.jit import kernel
+from softnn.core.jit import inlined, kernel
 
 VECTOR_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
 _FLAGS = ("contract",)
@@ -139,12 +139,15 @@ for _name, _instruction in (("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), (
     _define_operator(getattr(operator, _name), _instruction)
     _define_operator(getattr(operator, f"i{_name}"), _instruction)
 
+
+def _emit_maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
 minimum = _lanewise(
     np.minimum, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b)
 )
-maximum = _lanewise(
-    np.maximum, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b)
-)
+maximum = _lanewise(np.maximum, _emit_maximum)
 equal = _lanewise(
     lambda a, b: (a == b).astype(a.dtype),
     lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("==", a, b), a.type),
@@ -192,19 +195,49 @@ def whole_power_of_two(_: Any, vector: Any) -> Any:
     return vector(vector), generate
 
 
-@_operation(np.sum)
-def add_lanes(_: Any, vector: Any) -> Any:
-    """The sum of a vector's lanes, by halving."""
+def _over_lanes(in_numpy: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """One number from a vector's lanes, by halving."""
 
-    def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
-        total, width = args[0], vector.lanes
-        while width := width // 2:
-            places = ir.VectorType(ir.IntType(32), width)
-            halves = (places(list(range(start, start + width))) for start in (0, width))
-            total = builder.fadd(*(builder.shuffle_vector(total, total, half) for half in halves))
-        return builder.extract_element(total, ir.IntType(32)(0))
+    @_operation(in_numpy)
+    def function(_: Any, vector: Any) -> Any:
+        def generate(_: Any, builder: Any, __: Any, args: Any) -> Any:
+            total, width = args[0], vector.lanes
+            while width := width // 2:
+                places = ir.VectorType(ir.IntType(32), width)
+                halves = (places(list(range(start, start + width))) for start in (0, width))
+                total = emit(builder, *(builder.shuffle_vector(total, total, at) for at in halves))
+            return builder.extract_element(total, ir.IntType(32)(0))
 
-    return vector.dtype(vector), generate
+        return vector.dtype(vector), generate
+
+    return function
+
+
+add_lanes = _over_lanes(np.sum, lambda builder, a, b: builder.fadd(a, b))
+largest_lane = _over_lanes(np.max, _emit_maximum)
+
+
+@inlined
+def peak(values: Array) -> float:
+    """The largest of a row in C order. Numba does not vectorise `max`."""
+    n, most = lanes(values), values[0]
+    if len(values) < n:
+        for value in values:
+            most = max(most, value)
+        return most
+    found = load(values, len(values) - n)
+    for at in range(0, len(values) - n, n):
+        found = maximum(found, load(values, at))
+    return largest_lane(found)
+
+
+@inlined
+def peak_place(values: Array) -> int:
+    """`argmax`, in the same way."""
+    most, found = peak(values), np.int32(len(values) - 1)
+    for at in range(len(values)):
+        found = min(found, np.int32(at) if values[at] == most else np.int32(len(values)))
+    return found
 
 
 @kernel

@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 
 _WORK_OF_A_PART = 2_000_000
 _MOST_PARTS = 16
+_ROWS_FOR_THREADS = 2000
 _MOST_STREAMS = 6  # more would only wait for the interpreter
 _thread = local()  # one of a stream starts no threads, as the others fill the cores
 
@@ -97,3 +98,9 @@ def spread(n_items: int, work: int) -> list[slice]:
     most = max(1, min(n_items, _MOST_PARTS, work // _WORK_OF_A_PART))
     n_parts = 1 << int(most).bit_length() - 1  # a power of two shares out evenly
     return [slice(n_items * p // n_parts, n_items * (p + 1) // n_parts) for p in range(n_parts)]
+
+
+def side_by_side(n_rows: int, *jobs: Callable[[], Any]) -> list[Any]:
+    """The results of different jobs, on threads where the rows are enough to pay for them."""
+    apply = map_threads if n_rows >= _ROWS_FOR_THREADS else map
+    return list(apply(lambda job: job(), jobs))

@@ -262,7 +262,7 @@ def _merge_spellings(counts: Counter[Any]) -> tuple[list[Any], dict[Any, int]]:
 
 
 def share_table(shares: Array, classes: Iterable[Any]) -> pd.DataFrame:
-    return pd.DataFrame(shares, columns=[f"{SHARE_PREFIX}{name}" for name in classes])
+    return pd.DataFrame(shares, columns=[f"{SHARE_PREFIX}{name}" for name in classes], copy=False)
 
 
 def is_share_column(name: Any) -> bool:

@@ -1,12 +1,14 @@
 """From the shares of sentences to what a user is told of each document."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array, normalise_rows, take_rows
+from softnn.core.arrays import Array, normalise_rows, offsets_of, row_sums, take_rows
+from softnn.core.memory import collector_paused
 from softnn.data.labels import share_columns, share_table
 from softnn.text.corpus import Corpus
 
@@ -45,7 +47,7 @@ class Predictions(NamedTuple):
 
     def on_topic(self) -> Array:
         """Of each sentence."""
-        found = self.sentence_shares.sum(axis=1).astype(float).round(_DECIMALS).clip(max=1)
+        found = row_sums(self.sentence_shares).astype(float).round(_DECIMALS).clip(max=1)
         return found * ~self.no_topic[self.corpus.sentence_docs]
 
     def has_topic(self) -> Array:
@@ -78,7 +80,7 @@ def answer_table(
     confidence: Array,
     named: Array,
 ) -> pd.DataFrame:
-    """A text with no `named` topic gets no answer."""
+    """A text with no `named` topic gets no answer. The table takes over `shares`."""
     corpus, sure = predictions.corpus, named.any(axis=1)
     no_text = ~corpus.has_text
     names = np.array(classes, dtype=object)
@@ -92,7 +94,7 @@ def answer_table(
         "confidence": np.where(no_text, np.nan, confidence),
         "topics": topic_lists(named, shares, classes),
     }
-    shares = np.where(no_text[:, None], np.nan, shares)
+    shares[no_text] = np.nan
     table = pd.concat([pd.DataFrame(answers), share_table(shares, classes)], axis=1)
     on_topic = predictions.on_topic()
     words = corpus.by_document(np.stack([on_topic, 1 - on_topic], axis=1), corpus.word_counts)
@@ -102,11 +104,12 @@ def answer_table(
 
 def topic_lists(named: Array, shares: Array, classes: list[Any]) -> pd.Series:
     """Each row's named topics, the largest first."""
-    topics: list[list[Any]] = [[] for _ in range(len(shares))]
-    rows, places = np.nonzero(named)
-    order = np.argsort(-shares[rows, places], kind="stable")
-    for row, place in zip(rows[order].tolist(), places[order].tolist(), strict=True):
-        topics[row].append(classes[place])
+    rows, places = np.divmod(np.flatnonzero(named), named.shape[1])
+    order = np.lexsort((-shares[rows, places], rows))
+    names = np.fromiter(classes, object, len(classes))[places[order]].tolist()
+    edges = offsets_of(np.bincount(rows, minlength=len(named))).tolist()
+    with collector_paused():
+        topics = np.fromiter((names[a:b] for a, b in pairwise(edges)), object, len(named))
     return pd.Series(topics, dtype=object)
 
 

@@ -121,7 +121,7 @@ def _calibrate(
     real = held_out.is_real
     columns = {
         "fingerprint": np.append(fingerprints, np.uint64(0))[held_out.docs],
-        "suggestion": np.array(pipeline.classes, object)[held_out.shares.argmax(axis=1)],
+        "suggestion": np.array(pipeline.classes, object)[held_out.tops],
         "confidence": confidence,
         "right": held_out.right,
     }

@@ -15,13 +15,14 @@ from softnn.calibration.out_of_domain import DomainModel
 from softnn.calibration.quantification import Quantifier
 from softnn.calibration.thresholds import LEAST_CONFIDENCE, Thresholds
 from softnn.calibration.training_labels import TrainingLabels
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, row_sums
 from softnn.core.errors import InputError
 from softnn.core.lookup import first_with
+from softnn.core.threads import side_by_side
 from softnn.data.dataset import Columns
 from softnn.data.labels import label_key
 from softnn.models.protocol import HasOutput, Model, Output
-from softnn.pipeline.answers import Predictions, answer_shares, answer_table, or_prior
+from softnn.pipeline.answers import Predictions, answer_shares, answer_table
 from softnn.pipeline.codebook import Codebook
 from softnn.sentiment.highlights import Judgements
 from softnn.sentiment.model import Sentiment
@@ -112,18 +113,18 @@ class Pipeline:
                 f"model={self.name} gave shares of the shape {shares.shape}. sentence_shares must "
                 "give a row for each sentence and a column for each class."
             )
-        is_known = shares.any(axis=1)
+        is_known = row_sums(shares) > 0
         if not self.is_topic.all():
             no_topic |= corpus.document_shares(shares)[:, ~self.is_topic].sum(axis=1) > 0.5
             shares = shares[:, self.is_topic]
             margins, named = (a if a is None else a[:, self.is_topic] for a in (margins, named))
         shares = shares * ~is_aside[:, None] if is_aside.any() else shares
-        mentions = self._mentions(without(corpus, is_aside), shares[~is_aside], margins, named)
+        mentions = self._mentions(*_without(corpus, shares, is_aside), margins, named)
         if self.asides:
-            on_topic = corpus.by_document(shares.sum(axis=1), corpus.word_counts)
+            on_topic = corpus.by_document(row_sums(shares), corpus.word_counts)
             understood = corpus.by_document(is_known | is_aside, corpus.word_counts)
-            is_faint = (mentions.max(axis=1) < _PROBABLE) | (on_topic == 0)
-            no_topic |= is_faint & (on_topic < _NEXT_TO_NOTHING * understood)
+            few = np.flatnonzero(on_topic < _NEXT_TO_NOTHING * understood)
+            no_topic[few] |= (mentions[few].max(axis=1) < _PROBABLE) | (on_topic[few] == 0)
         return Predictions(corpus, shares, no_topic, mentions, is_aside)
 
     def view(self, predictions: Predictions) -> Predictions:
@@ -160,19 +161,24 @@ class Pipeline:
     def own_confidence(self, predictions: Predictions) -> Array:
         """Before the off-topic rule."""
         is_aside, shares = predictions.is_aside, predictions.sentence_shares
-        return self.confidence(without(predictions.corpus, is_aside), shares[~is_aside])
+        return self.confidence(*_without(predictions.corpus, shares, is_aside))
 
     def decide(self, predictions: Predictions) -> Decision:
         corpus, thresholds = predictions.corpus, self.thresholds
-        shares = corpus.document_shares(predictions.sentence_shares)
-        confidence = self.own_confidence(predictions)
-        confidence *= shares.any(axis=1) & ~predictions.no_topic
+        own = without(corpus, hidden(corpus, predictions.is_aside))
+        shares, confidence, in_domain = side_by_side(
+            corpus.n_sentences,
+            lambda: corpus.document_shares(predictions.sentence_shares),
+            lambda: self.own_confidence(predictions),
+            lambda: self.domain and thresholds.off_topic and self.domain(own),
+        )
+        is_known = row_sums(shares) > 0
+        confidence *= is_known & ~predictions.no_topic
         if self.domain and thresholds.off_topic:
-            own = without(corpus, hidden(corpus, predictions.is_aside))
-            ceiling = thresholds.off_topic.ceiling(self.domain(own), confidence)
+            ceiling = thresholds.off_topic.ceiling(in_domain, confidence)
             ceiling *= min(thresholds.confidence, LEAST_CONFIDENCE)
             confidence = np.minimum(confidence, ceiling)
-        shares = or_prior(shares, self.prior)
+        shares[~is_known] = self.prior
         least = self.mentions.thresholds if self.mentions else USUAL_THRESHOLD
         return Decision(shares, confidence, with_largest(predictions.mentions >= least, shares))
 
@@ -229,6 +235,10 @@ class Pipeline:
         return by_topic(own.corpus, own.sentiment, own.sentence_shares, grouped, given)
 
 
+def _without(corpus: Corpus, shares: Array, is_aside: Array) -> tuple[Corpus, Array]:
+    return without(corpus, is_aside), shares[~is_aside] if is_aside.any() else shares
+
+
 def with_largest(named: Array, shares: Array) -> Array:
-    named[np.arange(len(shares)), shares.argmax(axis=1)] = shares.any(axis=1)
+    named[np.arange(len(shares)), shares.argmax(axis=1)] = row_sums(shares) > 0
     return named

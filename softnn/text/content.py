@@ -9,7 +9,7 @@ import regex
 from scipy import sparse
 
 from softnn.core.arrays import Array, offsets_of
-from softnn.text.corpus import Corpus, count_matrix, once_for_a_corpus
+from softnn.text.corpus import Corpus, count_matrix, once_for_a_vocabulary
 from softnn.text.language import stop_words
 from softnn.text.words import stem_hashes
 
@@ -68,6 +68,6 @@ def _terms(corpus: Corpus, stemmer: str) -> tuple[Array, Array]:
     return word_terms, term_hashes
 
 
-@once_for_a_corpus
+@once_for_a_vocabulary
 def _usual_terms(corpus: Corpus) -> tuple[Array, Array]:
     return _terms(corpus, corpus.language)

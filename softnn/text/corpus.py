@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from itertools import pairwise
 from typing import Any, TypeVar
+from weakref import finalize
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array, normalise_rows, offsets_of, owners, take_rows
+from softnn.core.arrays import Array, offsets_of, owners, take_rows
 from softnn.core.errors import InputError
 from softnn.text.language import SavedLanguage, is_verbatim, resolve_language
 from softnn.text.markup import as_seen
@@ -124,8 +125,8 @@ class Corpus:
     def source_texts(self, sentences: Array | None = None) -> list[str]:
         """What stands at their spans."""
         chosen = slice(None) if sentences is None else sentences
-        docs, spans = self.sentence_docs[chosen].tolist(), self.spans[chosen].tolist()
-        return [self.texts[doc][start:end] for doc, (start, end) in zip(docs, spans, strict=True)]
+        columns = self.sentence_docs[chosen].tolist(), *self.spans[chosen].T.tolist()
+        return [self.texts[doc][start:end] for doc, start, end in zip(*columns, strict=True)]
 
     def join_clauses(self) -> "Corpus":
         """The same texts, with sentences as they were written."""
@@ -207,7 +208,9 @@ class Corpus:
 
     def document_shares(self, sentence_shares: Array) -> Array:
         """The word-weighted mean over each document's sentences; zeros where there are none."""
-        return normalise_rows(self.by_document(sentence_shares, self.word_counts).astype(float))
+        shares = self.by_document(sentence_shares, self.word_counts)
+        totals = np.einsum("nk->n", shares, dtype=float)[:, None]
+        return np.divide(shares, np.where(totals > 0, totals, 1))
 
 
 Texts = Iterable[Any] | Corpus
@@ -221,6 +224,22 @@ def once_for_a_corpus(function: Callable[[Corpus], Found]) -> Callable[[Corpus],
         if function.__name__ not in corpus.__dict__:
             corpus.__dict__[function.__name__] = function(corpus)
         return corpus.__dict__[function.__name__]
+
+    return remembered
+
+
+def once_for_a_vocabulary(function: Callable[[Corpus], Found]) -> Callable[[Corpus], Found]:
+    """The same for what depends only on the words, which a corpus shares with its parts."""
+    known: dict[int, tuple[str, Found]] = {}
+
+    @wraps(function)
+    def remembered(corpus: Corpus) -> Found:
+        key = id(corpus.word_hashes)
+        found = known.get(key)
+        if found is None or found[0] is not corpus.language:
+            found = known[key] = corpus.language, function(corpus)
+            finalize(corpus.word_hashes, known.pop, key, None)
+        return found[1]
 
     return remembered
 

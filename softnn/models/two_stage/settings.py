@@ -30,6 +30,7 @@ class CnnSettings(Settings):
     widths: tuple[int, ...] = (3,)  # words
     length_power: float = 0.5  # a text of n sentences gives n to this power in an epoch
     means: float = 0.0
+    balance: float = 0.0
 
     def schedule(self, n_sentences: float) -> tuple[int, int, int]:
         """The epochs, the steps of each, and the batch size."""

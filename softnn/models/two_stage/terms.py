@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array, batches
+from softnn.core.arrays import Array, batches, take_rows
 from softnn.core.jit import kernel
 from softnn.core.lookup import shared_index
 from softnn.core.threads import map_threads
@@ -87,16 +87,25 @@ class Terms:
         return replace(self, corpus=corpus, pairs=pairs, vectors=vectors)
 
     def runs(self, n_classes: int) -> list[tuple[int, int]]:
-        """Runs of documents, each small enough to score at once and with a sentence in it."""
-        offsets = self.corpus.sentence_offsets
-        runs = batches(offsets, max(1, _CELLS_AT_A_TIME // n_classes))
-        return [(first, stop) for first, stop in runs if offsets[stop] > offsets[first]]
+        return runs_of(self.corpus.sentence_offsets, n_classes)
+
+    def take(self, docs: Array) -> "Terms":
+        sentences, _ = take_rows(self.corpus.sentence_offsets, docs)
+        pairs = self.pairs[take_rows(self.corpus.token_offsets, sentences)[0]]
+        vectors = None if self.vectors is None else self.vectors[sentences]
+        return replace(self, corpus=self.corpus.take(docs), pairs=pairs, vectors=vectors)
 
     def part(self, first: int, stop: int) -> "Terms":
         sentences = self.corpus.sentence_offsets[[first, stop]]
         pairs = self.pairs[slice(*self.corpus.token_offsets[sentences])]
         vectors = None if self.vectors is None else self.vectors[slice(*sentences)]
         return replace(self, corpus=self.corpus.part(first, stop), pairs=pairs, vectors=vectors)
+
+
+def runs_of(offsets: Array, n_classes: int) -> list[tuple[int, int]]:
+    """Runs of documents, each small enough to score at once and with a sentence in it."""
+    runs = batches(offsets, max(1, _CELLS_AT_A_TIME // n_classes))
+    return [(first, stop) for first, stop in runs if offsets[stop] > offsets[first]]
 
 
 class SentenceVectors:

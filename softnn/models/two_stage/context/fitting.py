@@ -125,7 +125,7 @@ class ContextFit:
                 settings.own_part_if_pretrained if is_pretrained else settings.own_part_if_short
             )
         shape = fit.n_classes, len(blend.channels), 1 + bool(fit.encoder)
-        stage = ContextStage(blend, shape, own_part, self.has_lists, settings, [])
+        stage = ContextStage(blend, shape, own_part, self.has_lists, settings, [], True)
         return stage.start(fit.runtime.device, rng).fit(list(chain(*scored)), n_steps, rng)
 
     def _examples(self, docs: Array, rng: np.random.Generator, part: float = 1) -> list[Examples]:

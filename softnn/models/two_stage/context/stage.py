@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from softnn.core.arrays import Array, offsets_of
+from softnn.core.arrays import Array, offsets_of, row_sums, take_rows
 from softnn.core.device import map_torch, prepared, sent
 from softnn.models.protocol import Output
 from softnn.models.state import State, restored, state_of
@@ -23,12 +23,13 @@ from softnn.models.two_stage.context.windows import (
     cut_sections,
     cut_windows,
     from_log_feature,
+    likeliest,
 )
 from softnn.models.two_stage.evidence.blend import Blend
 from softnn.models.two_stage.evidence.source import Evidence, score_all
 from softnn.models.two_stage.layers import arrays_of, load_arrays
 from softnn.models.two_stage.settings import ContextSettings
-from softnn.models.two_stage.terms import Terms
+from softnn.models.two_stage.terms import Terms, runs_of
 from softnn.models.two_stage.training import Loss, train
 
 _SENTENCES_TO_PREDICT = {"cpu": 2048, "cuda": 65_536}
@@ -65,6 +66,7 @@ class ContextStage:
     gives_margins: bool  # as its texts often have several labels
     settings: ContextSettings
     losses: list[float]
+    skips_single: bool = False  # a text of one sentence has only its own evidence
 
     def start(self, device: torch.device, rng: np.random.Generator | None = None) -> Self:
         """With an untrained network, unless that would have no say."""
@@ -85,6 +87,9 @@ class ContextStage:
         if not real.all():
             odds = settings.real_part / (1 - settings.real_part)
             repeats[real] *= odds * repeats[~real].sum() / repeats[real].sum()
+        repeats *= self._has_context(windows)
+        if not repeats.any():
+            return self
         offsets, device = offsets_of(windows.lengths), self.device
 
         def prepare(group: Array) -> tuple[Batch, list[Tensor]]:
@@ -114,21 +119,46 @@ class ContextStage:
     def _sharpened(self, logs: Tensor) -> Tensor:
         return (self.settings.sharpness * logs).softmax(1)
 
+    def _alone(self, logs: Array) -> Array:
+        """From the log probabilities of the candidates."""
+        odds = np.exp(np.float32(self.settings.sharpness) * logs)
+        return odds / row_sums(odds)[:, None]
+
+    def _has_context(self, windows: Windows) -> Array:
+        return windows.lengths > self.skips_single
+
     def read(self, sources: dict[str, Evidence], terms: Terms) -> Output:
         corpus, n_classes = terms.corpus, self.shape[0]
         docs, sections = cut_sections(corpus)
-        cut = replace(terms, corpus=sections)
-        shares = np.empty((corpus.n_sentences, n_classes), np.float32)
+        cut, offsets = replace(terms, corpus=sections), sections.sentence_offsets
+        shares = np.zeros((corpus.n_sentences, n_classes), np.float32)
         margins = np.full((len(corpus), n_classes * self.gives_margins), -1, np.float32)
 
-        def fill(run: tuple[int, int]) -> None:
-            part = cut.part(*run)
-            windows = build_windows(part, score_all(sources, part), self.blend, self.shape[1])
-            shares[slice(*sections.sentence_offsets[list(run)])] = self.sentence_shares(windows)
+        def fill(chosen: Array) -> None:
+            part, rows = cut.take(chosen), take_rows(offsets, chosen)[0]
+            scores = score_all(sources, part)
+            if self.skips_single and len(rows) == len(chosen):
+                logs = self.blend.log_probabilities(scores.sentences)
+                candidates = likeliest(logs)
+                found = self._alone(np.take_along_axis(logs, candidates, axis=1))
+            else:
+                candidates, found = self._read(
+                    build_windows(part, scores, self.blend, self.shape[1])
+                )
+            shares[rows[:, None], candidates] = found
             if self.gives_margins:
-                margins[docs[slice(*run)]] = windows.margins
+                margins[docs[chosen]] = scores.docs[:, scores.channels.index(MARGIN)]
 
-        map_torch(fill, cut.runs(n_classes))
+        # Texts of like length go together, so that little is padded. The slowest go first.
+        lengths = np.diff(offsets)
+        order = np.argsort(-lengths, kind="stable")
+        kinds = np.split(order, [np.count_nonzero(lengths > 1)])
+        jobs = [
+            kind[first:stop]
+            for kind in kinds
+            for first, stop in runs_of(offsets_of(lengths[kind]), n_classes)
+        ]
+        map_torch(fill, jobs)
         if not self.gives_margins:
             return Output(shares)
         for doc in np.flatnonzero(np.bincount(docs) > 1).tolist():  # a margin is of the whole text
@@ -136,24 +166,28 @@ class ContextStage:
             margins[doc] = scores.docs[0, scores.channels.index(MARGIN)]
         return Output(shares, margins)
 
-    @torch.inference_mode()
     def sentence_shares(self, windows: Windows) -> Array:
         """(n_sentences, n_classes)."""
-        found = np.zeros(windows.cells.shape[:2], np.float32)
-        if self.own_part > 0:
-            own = self._sharpened(from_log_feature(torch.from_numpy(windows.cells[..., 0])))
-            found += self.own_part * own.numpy()
+        candidates, found = self._read(windows)
+        shares = np.zeros((len(found), self.shape[0]), np.float32)
+        np.put_along_axis(shares, candidates, found, axis=1)
+        return shares
+
+    @torch.inference_mode()
+    def _read(self, windows: Windows) -> tuple[Array, Array]:
+        """Each sentence's candidates, and their shares."""
+        has_context = self._has_context(windows)
+        found = self._alone(from_log_feature(windows.cells[..., 0]))
+        found[has_context.repeat(windows.lengths)] *= self.own_part
         if self.network:
-            offsets, every = offsets_of(windows.lengths), np.arange(len(windows.lengths))
+            offsets, every = offsets_of(windows.lengths), np.flatnonzero(has_context)
             size = _SENTENCES_TO_PREDICT[self.device.type]
             for group in group_by_length(windows.lengths, every, size):
                 batch = pad(windows, offsets, group, self.device)
                 shares = self._sharpened(self.network(batch)).transpose(1, 2).cpu().numpy()
                 filled = batch.filled.cpu().numpy() > 0
                 found[batch.places[filled]] += (1 - self.own_part) * shares[filled]
-        shares = np.zeros((len(found), self.shape[0]), np.float32)
-        np.put_along_axis(shares, np.repeat(windows.candidates, windows.lengths, 0), found, axis=1)
-        return shares
+        return np.repeat(windows.candidates, windows.lengths, 0), found
 
     def state(self) -> State:
         state = state_of(self)

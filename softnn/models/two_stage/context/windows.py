@@ -13,6 +13,7 @@ from torch import Tensor
 
 from softnn.core.arrays import Array, offsets_of, owners
 from softnn.core.jit import kernel
+from softnn.core.simd import peak_place
 from softnn.models.two_stage.evidence.blend import Blend
 from softnn.models.two_stage.evidence.source import Scores
 from softnn.models.two_stage.terms import Terms
@@ -59,7 +60,7 @@ def to_log_feature(logs: Logs) -> Logs:
     return logs / 3 + 1
 
 
-def from_log_feature(feature: Tensor) -> Tensor:
+def from_log_feature(feature: Logs) -> Logs:
     return 3 * feature - 3
 
 
@@ -93,7 +94,7 @@ def build_windows(terms: Terms, scores: Scores, blend: Blend, n_channels: int) -
     by_window = sparse.csr_array((words, np.arange(len(words)), offsets), (len(docs), len(words)))
     support = by_window @ np.exp(2 * logs) / by_window.sum(axis=1)[:, None]
     support += _FROM_DOCUMENT * np.exp(doc_logs)[docs]
-    candidates = np.argsort(-support, axis=1, kind="stable")[:, :MOST_CANDIDATES].copy()
+    candidates = likeliest(support)
 
     wording, known = _similarity(terms.stems, idf, corpus.token_offsets, offsets)
     meaning = [] if terms.vectors is None else [_cosines(terms.vectors.astype("f4"), offsets)]
@@ -123,6 +124,20 @@ def build_windows(terms: Terms, scores: Scores, blend: Blend, n_channels: int) -
         np.stack([wording, *meaning], axis=1),
         scores.docs[:, svm].copy(),
     )
+
+
+@kernel
+def likeliest(support: Array) -> Array:
+    """The candidates of each row, in order. The first of equals wins."""
+    found = np.zeros((len(support), min(MOST_CANDIDATES, support.shape[1])), np.int64)
+    left = np.empty(support.shape[1], support.dtype)
+    for row in range(len(found)):
+        for c in range(len(left)):
+            left[c] = support[row, c]
+        for place in range(found.shape[1]):
+            found[row, place] = best = peak_place(left)
+            left[best] = -np.inf
+    return found
 
 
 @kernel

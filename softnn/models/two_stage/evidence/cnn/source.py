@@ -132,9 +132,12 @@ def _of_documents(data: TrainingSet, rng: np.random.Generator) -> Lessons:
     parts = np.sqrt(corpus.word_counts)
     sizes = np.diff(corpus.sentence_offsets) ** data.settings.cnn.length_power
     uses = data.targets.labelled * data.weights * sizes / corpus.by_document(parts).clip(min=1e-6)
-    uses = uses[docs] * parts
+    prior = data.targets.prior(data.weights * sizes)
+    evened = prior**-data.settings.cnn.balance
+    evened /= prior @ evened
+    uses = (uses * (data.targets.shares @ evened))[docs] * parts
     # With the prior added here, the scores themselves are free of it.
-    log_prior = sent(np.log(data.targets.prior(data.weights * sizes), dtype=np.float32), device)
+    log_prior = sent(np.log(prior * evened, dtype=np.float32), device)
 
     def batch(rows: Array) -> Batch:
         shares = sent(data.targets.shares[docs[rows]].astype(np.float32), device)
