@@ -45,7 +45,9 @@ BUILT_IN = {
         "named",
         ("pretrained", "distilled"),
     ),
-    "clusters": ModelSpec(f"{_HOME}.clusters.model:ClusterModel", kinds.ClusterOptions, "ignored"),
+    "clusters": ModelSpec(
+        f"{_HOME}.clusters.model:ClusterModel", kinds.ClusterOptions, "ignored", _ANY
+    ),
     "dictionaries": ModelSpec(
         f"{_HOME}.dictionaries.model:DictionaryModel", kinds.DictionaryOptions
     ),

@@ -16,6 +16,7 @@ class Chain(NamedTuple):
     mass: Array  # (n_terms, k) each term's weight in each topic
     prior: Array  # (k,)
     stickiness: float
+    centres: Array | None = None  # (dimensions, k) of length 1, with an embedding
 
 
 class Posterior(NamedTuple):
@@ -27,11 +28,12 @@ class Posterior(NamedTuple):
 def infer(
     chain: Chain,
     rows: sparse.csr_array,
+    meanings: Array | None,
     sentence_offsets: Array,
     settings: ClusterSettings,
     own_shares: Array | None = None,
 ) -> Posterior:
-    """`own_shares` are those that `chain.mass` was summed from.
+    """`meanings` are centred sentence vectors. `chain.mass` was summed from `own_shares`.
 
     With them, each document is judged by the others alone, or it would only confirm itself.
     """
@@ -45,6 +47,8 @@ def infer(
     )
     logs = by_entry @ np.log(masses, out=masses)
     logs *= (settings.emission_power / (1 + rows.sum(axis=1) / settings.long_sentence))[:, None]
+    if meanings is not None:
+        logs += settings.meaning_weight * meanings @ chain.centres
     peaks = logs.max(axis=1, keepdims=True)
     shares, log_likelihood, stickiness = _forward_backward(
         np.exp((logs - peaks).clip(min=-30)), sentence_offsets, chain.prior, chain.stickiness

@@ -9,8 +9,10 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, batches, normalise_rows
 from softnn.core.errors import InputError
+from softnn.core.linalg import unit_length
 from softnn.core.progress import announce
 from softnn.data.labels import Targets
+from softnn.embeddings.build import encoder_for
 from softnn.models.clusters.chain import Chain, infer
 from softnn.models.clusters.search import MOST_AUTOMATIC, Search
 from softnn.models.clusters.settings import ClusterSettings
@@ -37,6 +39,7 @@ class ClusterModel:
     idf: Array
     chain: Chain
     settings: ClusterSettings = ClusterSettings()
+    term_vectors: Array | None = None  # with an embedding
 
     def __init__(self, options: ClusterOptions, runtime: Runtime) -> None:
         self.options, self.runtime = options, runtime
@@ -63,22 +66,43 @@ class ClusterModel:
         fingerprints = pd.factorize(sentence_fingerprints(corpus))[0]
         repeats = np.bincount(fingerprints)[fingerprints]
         weights = np.minimum(1 / repeats, copy_weights(corpus)[corpus.sentence_docs]).astype("f4")
+        spelt = [corpus.vocabulary[word] for word in content.spellings(content.corpus.tokens)[kept]]
+        self.term_vectors = self._embed(spelt, corpus, weights @ rows)
         search = Search(
-            rows, corpus.sentence_offsets, weights, self.settings, self.runtime.device, rng
+            rows,
+            self._meanings(rows),
+            corpus.sentence_offsets,
+            weights,
+            self.settings,
+            self.runtime.device,
+            rng,
         )
         if isinstance(asked, str):
             most = np.clip(np.sqrt(n_sentences) / self.settings.counting_divisor, 2, MOST_AUTOMATIC)
             asked = search.count_topics(min(int(most), n_usable))
-        mass, prior, stickiness = search.find(asked)
+        mass, prior, stickiness, centres = search.find(asked)
         order = np.argsort(-prior, kind="stable")
-        self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness)
+        centres = None if centres is None else centres[:, order]
+        self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness, centres)
 
-        spelt = content.spellings(content.corpus.tokens)[kept]
         smoothed = self.chain.mass.T + self.settings.naming_smoothing
         typical = distinctive_terms(normalise_rows(smoothed))
-        self.words = [[corpus.vocabulary[w] for w in spelt[terms]] for terms in typical]
+        self.words = [[spelt[term] for term in terms] for terms in typical]
         self.classes = topic_names(self.words)
         return []
+
+    def _embed(self, terms: list[str], corpus: Corpus, uses: Array) -> Array | None:
+        """Only the terms: with the other words, sentences would cluster by their style."""
+        runtime = self.runtime
+        encoder = encoder_for(runtime.embedding, corpus, runtime.device, runtime.seed)
+        if encoder is None:
+            return None
+        words = Corpus.from_texts(terms, corpus.language)
+        vectors = words.by_document(encoder(words).astype(np.float32))
+        return (vectors - uses @ vectors / uses.sum()).astype(np.float32)
+
+    def _meanings(self, rows: sparse.csr_array) -> Array | None:
+        return None if self.term_vectors is None else unit_length(rows @ self.term_vectors)
 
     def _rows(self, content: ContentWords) -> sparse.csr_array:
         """Tf-idf for each sentence, scaled so that its terms weigh about 1 each."""
@@ -92,7 +116,9 @@ class ClusterModel:
         for first, stop in batches(offsets, 200_000 // len(self.classes)):
             part = slice(offsets[first], offsets[stop])
             own_offsets = offsets[first : stop + 1] - part.start
-            shares[part] = infer(self.chain, rows[part], own_offsets, self.settings).shares
+            own = rows[part]
+            found = infer(self.chain, own, self._meanings(own), own_offsets, self.settings)
+            shares[part] = found.shares
         shares[(np.diff(rows.indptr[offsets]) == 0)[corpus.sentence_docs]] = 0
         return normalise_rows(shares**self.settings.sharpness)
 

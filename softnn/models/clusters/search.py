@@ -26,6 +26,7 @@ class Search:
     def __init__(
         self,
         rows: sparse.csr_array,
+        meanings: Array | None,
         sentence_offsets: Array,
         weights: Array,
         settings: ClusterSettings,
@@ -34,7 +35,7 @@ class Search:
     ) -> None:
         """`rows` holds each sentence's weighted terms. A repeated one has a lower weight."""
         self.rows, self.offsets, self.weights = rows, sentence_offsets, weights
-        self.settings = settings
+        self.meanings, self.settings = meanings, settings
         self.options = {"n_init": settings.restarts, "tol": 1e-3, "device": device}
         self.rng, docs = rng, owners(sentence_offsets)
         joined = (docs[1:] == docs[:-1]).astype(np.float32)
@@ -50,6 +51,10 @@ class Search:
         directions, _ = leading_directions(unit_rows(by_doc @ rows), dimensions, self.rng, passes=3)
         places, lengths = rows @ directions, row_lengths(rows)
         places -= np.outer(lengths, places.sum(axis=0) / lengths.sum())
+        if self.meanings is not None:
+            more = self.meanings * lengths[:, None]
+            scale = self.settings.meaning_spread * np.linalg.norm(places)
+            places = np.hstack([places, more * (scale / (np.linalg.norm(more) + 1e-9))])
         persistence = places.T @ (self.neighbours @ places + self.settings.own_persistence * places)
         strengths, axes = np.linalg.eigh(persistence)
         return places @ axes[:, ::-1], np.maximum(strengths[::-1] / max(strengths[-1], 1e-9), 0)
@@ -91,10 +96,15 @@ class Search:
     def _chain(self, posterior: Posterior) -> Chain:
         mass = self.rows.T @ (posterior.shares * self.weights[:, None])
         sizes = posterior.shares.sum(axis=0, dtype=float) + 1
-        return Chain(mass, normalise_rows(sizes**self.settings.prior_power), posterior.stickiness)
+        prior, centres = normalise_rows(sizes**self.settings.prior_power), None
+        if self.meanings is not None:
+            centres = unit_length((posterior.shares.T * self.weights) @ self.meanings).T
+        return Chain(mass, prior, posterior.stickiness, centres)
 
     def _refine(self, posterior: Posterior, rounds: int) -> Posterior:
         for _ in range(rounds):
             chain = self._chain(posterior)
-            posterior = infer(chain, self.rows, self.offsets, self.settings, posterior.shares)
+            posterior = infer(
+                chain, self.rows, self.meanings, self.offsets, self.settings, posterior.shares
+            )
         return posterior

@@ -17,6 +17,9 @@ class ClusterSettings(Settings):
     naming_smoothing: float = 0.01
     sharpness: float = 1.5  # the share error is lowest near the median, which is sharper
 
+    meaning_weight: float = 4.0  # of the cosine with a topic's centre, beside its terms
+
+    meaning_spread: float = 0.5  # of the sentence vectors in the space, beside the terms'
     dimensions: int = 60
     copy_power: float = 0.4  # of a sentence's copy weight, in learning the space
     own_persistence: float = 0.4  # what an axis gains by its variance alone

@@ -29,8 +29,6 @@ class CnnSettings(Settings):
     filters: int = 128  # of each width
     widths: tuple[int, ...] = (3,)  # words
     length_power: float = 0.5  # a text of n sentences gives n to this power in an epoch
-    means: float = 0.0
-    balance: float = 0.0
 
     def schedule(self, n_sentences: float) -> tuple[int, int, int]:
         """The epochs, the steps of each, and the batch size."""
@@ -110,9 +108,10 @@ class ContextSettings(Settings):
     own_part_if_short: float = 0.4
     own_part_if_pretrained: float = 0.7
 
-    def n_steps(self, n_texts: int) -> int:
-        """More steps would learn a small corpus by heart."""
-        return self.or_auto(self.steps, min(n_texts // 2, 150 + n_texts // 4, 900))
+    def n_steps(self, n_texts: int, is_short: bool) -> int:
+        """More would learn a small corpus by heart. Single sentences have little to teach it."""
+        most = 120 if is_short else 900
+        return self.or_auto(self.steps, min(n_texts // 2, 150 + n_texts // 4, most))
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class ContextFit:
     def __init__(self, fit: CrossFit) -> None:
         self.fit, self.settings, targets = fit, fit.settings, fit.targets
         self.has_lists = bool(targets.is_list[targets.labelled].mean() >= _OFTEN_SEVERAL)
-        self.n_steps = self.settings.context.n_steps(fit.n_texts)
+        self.n_steps = self.settings.context.n_steps(fit.n_texts, is_single_sentences(fit.corpus))
 
     def run(self) -> tuple[Sources, ContextStage, Iterable[HeldOut]]:
         fit, folds = self.fit, list(self.fit.outer.values())

@@ -79,7 +79,7 @@ class SentenceCnn(nn.Module):
         self.classify = Linear(self.convolve.n_filters + size * reads_means, sum(parts.shape))
 
     def forward(self, vectors: Tensor, sentences: Sentences, means: Tensor | None) -> Tensor:
-        """(n_sentences, n_classes). `means` has each sentence's mean word vector."""
+        """(n_sentences, n_classes). Formats 1 and 2 also read the `means` of the vectors."""
         features = self.convolve(vectors, sentences)
         features = features if means is None else torch.cat([features, means], dim=1)
         outputs = self.classify(self.dropout(features))

@@ -55,7 +55,7 @@ class CnnEvidence(Evidence):
     def fit(cls, data: TrainingSet, rng: np.random.Generator) -> Self:
         (words, taught), settings, terms = data.prepared, data.settings.cnn, data.terms
         size, parts = words(terms).shape[1], shared_parts(data.targets.classes).T
-        network = SentenceCnn(size, parts, bool(settings.means), settings, rng)
+        network = SentenceCnn(size, parts, False, settings, rng)
         if taught:
             network.convolve.load_state_dict(taught.state_dict())
         source, idf = cls(words, network.to(data.runtime.device), settings, []), words.idf
@@ -132,12 +132,9 @@ def _of_documents(data: TrainingSet, rng: np.random.Generator) -> Lessons:
     parts = np.sqrt(corpus.word_counts)
     sizes = np.diff(corpus.sentence_offsets) ** data.settings.cnn.length_power
     uses = data.targets.labelled * data.weights * sizes / corpus.by_document(parts).clip(min=1e-6)
-    prior = data.targets.prior(data.weights * sizes)
-    evened = prior**-data.settings.cnn.balance
-    evened /= prior @ evened
-    uses = (uses * (data.targets.shares @ evened))[docs] * parts
+    uses = uses[docs] * parts
     # With the prior added here, the scores themselves are free of it.
-    log_prior = sent(np.log(prior * evened, dtype=np.float32), device)
+    log_prior = sent(np.log(data.targets.prior(data.weights * sizes), dtype=np.float32), device)
 
     def batch(rows: Array) -> Batch:
         shares = sent(data.targets.shares[docs[rows]].astype(np.float32), device)
