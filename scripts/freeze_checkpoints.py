@@ -25,9 +25,10 @@ models = {
     ),
 }
 mixed = example[example["label"].str.len() > 1]
-small = {"word_cnn": {"filters": 8}, "noisy_or": {"lsa_dimensions": 4}}
+small = {"cnn": {"filters": 8}, "noisy_or": {"lsa_dimensions": 4}}
 models |= {
-    n: softnn.SoftClassifier(model_options={"trainer": small}) for n in ("codes", "highlights")
+    n: softnn.SoftClassifier(model_options={"trainer": small}, embedding_options={"dimensions": 8})
+    for n in ("codes", "highlights")
 }
 labels = {"codes": mixed["label"], "highlights": train["highlights"]}
 for name, model in models.items():

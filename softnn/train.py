@@ -24,7 +24,8 @@ Options:
                          dictionaries or markemes
   model.descriptions     For descriptions: a YAML file of labels and what they mean
   model.n_topics         For the last three: a number, or auto (default)
-  embedding              corpus (default), pretrained (the most accurate), file, wordnet, relations
+  embedding              corpus (default), distilled, pretrained (the most accurate, and slowest),
+                         file, wordnet, relations
   trainer.*              The networks' settings, such as trainer.cnn.learning_rate
   uncertain.precision    How often an answer must be right, such as 0.9
   data.weight            A column of survey weights

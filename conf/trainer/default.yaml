@@ -1,15 +1,20 @@
-# python -m softnn.train trainer.cnn.learning_rate=0.002
+# python -m softnn.train trainer.cnn.learning_rate=0.01
 #
 # A model gets only the networks that it has. These are the settings worth sweeping; the others in
 # softnn/models/two_stage/settings.py are set in the same way.
 cnn:
-  learning_rate: 0.004
-  weight_decay: 0.05
-  batch_size: auto  # texts
-  epochs: auto  # at most
-  dropout: 0.3
+  learning_rate: 0.02
+  weight_decay: 0.1
+  batch_size: auto  # sentences
+  epochs: auto
+  dropout: 0.2
   filters: 128  # of each width
   widths: [3]  # words
+teacher:  # with distilled vectors, the CNN first learns from the whole encoder
+  learning_rate: 0.02
+  weight_decay: 0.1
+  batch_size: 128  # sentences
+  epochs: 8
 context:
   learning_rate: 0.015
   weight_decay: 0.15
@@ -26,10 +31,6 @@ noisy_or:  # for sets of codes and highlights
   weight_decay: 0.0
   steps: 40  # at least
   epochs: 8
-word_cnn:  # the CNN of highlights
-  learning_rate: 0.03
-  epochs: 8
-  filters: 128
 sequence:  # the context stage of highlights
   learning_rate: 0.01
   weight_decay: 0.0

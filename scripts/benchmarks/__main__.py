@@ -5,6 +5,8 @@ from importlib import import_module
 PARTS = {
     "real": "real mixed documents: shares from highlights and from code sets; mentions",
     "real_pretrained": "the same with a pretrained encoder, and from names alone",
+    "cnn": "what the CNN and each embedding add, from highlights and from few labels",
+    "short": "speed beside fastText, by embedding, of the command, and with a core busy",
     "shares": "share error, accuracy and calibration, with each stage taken away",
     "small": "the same on small, skewed corpora",
     "calibration": "confidence from few rows, copied rows and shuffled labels",

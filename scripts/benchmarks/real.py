@@ -50,10 +50,16 @@ def peer_error(name: str, kind: str, with_encoder: bool) -> float:
 
 
 @cache
-def fitted(name: str, kind: str, embedding: str) -> softnn.SoftClassifier:
+def fitted(name: str, kind: str, embedding: str, model: str) -> softnn.SoftClassifier:
     train, _ = split(name)
-    model = softnn.SoftClassifier(embedding=embedding, language=train.language)
-    return model.fit(train.texts, getattr(train, kind))
+    classifier = softnn.SoftClassifier(model, embedding=embedding, language=train.language)
+    return classifier.fit(train.texts, getattr(train, kind))
+
+
+def error(name: str, kind: str, embedding: str, model: str = "cnn") -> float:
+    _, test = split(name)
+    answers = fitted(name, kind, embedding, model).annotate(test.texts)
+    return test.error(shares_of(answers, kind != "codes"), kind == "codes")
 
 
 def with_mean(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
@@ -65,13 +71,8 @@ def with_mean(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
 def share_errors(embedding: str) -> None:
     rows: dict[str, dict[str, float]] = {name: {} for name in LANGUAGES}
     for name, row in rows.items():
-        _, test = split(name)
         for kind in ("highlights", "codes"):
-            shares = shares_of(fitted(name, kind, embedding).annotate(test.texts), kind != "codes")
-            ours, peer = (
-                test.error(shares, kind == "codes"),
-                peer_error(name, kind, embedding != "corpus"),
-            )
+            ours, peer = error(name, kind, embedding), peer_error(name, kind, embedding != "corpus")
             row |= {f"{kind}: peer": peer, f"{kind}: softnn": ours, f"{kind} {RATIO}": ours / peer}
     show(f"Share error, embedding={embedding}", with_mean(rows))
 
@@ -79,7 +80,7 @@ def share_errors(embedding: str) -> None:
 def mentions() -> None:
     rows = {}
     for name in (*LANGUAGES, *ONLY_CODES):
-        (train, test), model = split(name), fitted(name, "codes", "corpus")
+        (train, test), model = split(name), fitted(name, "codes", "corpus", "cnn")
         totals = model.totals(read := model.read(test.texts)).set_index("topic")
         ours = test.mention_scores(model.annotate(read)["topics"].tolist(), totals["mentioned"])
         peer = test.mention_scores(real_peers.mentions(train, test))

@@ -15,7 +15,7 @@ import softnn
 from benchmarks.common import corpus, show, timed
 from softnn.data.write import write_chunks
 
-_IMPORTS = "import torch, pandas, sklearn, numba, hydra"
+IMPORTS = "import torch, pandas, sklearn, numba, hydra"
 # A small process in between, or the child would inherit this one's peak memory.
 _WATCH = """
 import os, sys
@@ -76,8 +76,8 @@ def predicting(folder: Path, sizes: tuple[int, ...]) -> None:
         line = f"predict checkpoint={folder}/model data.path={folder}/in.csv out={folder}/out.csv"
         runs = [command(line) for _ in range(5 if size < 1000 else 1)]
         rows[f"predict, {size:,} rows"] = min(runs, key=lambda run: run["seconds"])
-    rows[f"`{_IMPORTS}`"] = min(
-        (process("-c", _IMPORTS) for _ in range(5)), key=lambda run: run["seconds"]
+    rows[f"`{IMPORTS}`"] = min(
+        (process("-c", IMPORTS) for _ in range(5)), key=lambda run: run["seconds"]
     )
     rows["--help"] = process("-m", "softnn", "train", "--help")
     show("Predicting, CSV to CSV", pd.DataFrame(rows).T, 2)

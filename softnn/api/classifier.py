@@ -45,7 +45,7 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
     ----------
     model : {"cnn", "linear", "descriptions", "clusters", "dictionaries", "markemes"}
         Or the name of a model that was registered. Only the first two need labels.
-    embedding : {"corpus", "relations", "wordnet", "file", "pretrained"}, optional
+    embedding : {"corpus", "distilled", "pretrained", "relations", "wordnet", "file"}, optional
         By default `corpus`, but `pretrained` for `descriptions`.
     language : str
         A two-letter code, or `auto`.

@@ -126,7 +126,7 @@ def _trainer_defaults() -> Config:
 
 def _trainer_parts(config: Config) -> set[str]:
     """Those that this run trains."""
-    from softnn.embeddings.options import CorpusOptions
+    from softnn.embeddings.options import CorpusOptions, DistilledOptions
     from softnn.models.options import LinearOptions
     from softnn.models.registry import ModelPlan
 
@@ -139,7 +139,7 @@ def _trainer_parts(config: Config) -> set[str]:
         return set()
     has = {
         "cnn": "cnn" in options.sources,
-        "word_cnn": "cnn" in options.sources,
+        "teacher": "cnn" in options.sources and isinstance(vectors, DistilledOptions),
         "context": options.context,
         "encoder": not isinstance(vectors, CorpusOptions) or vectors.method != "lsa",
     }

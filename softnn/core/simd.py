@@ -237,7 +237,7 @@ def peak_place(values: Array) -> int:
     most, found = peak(values), np.int32(len(values) - 1)
     for at in range(len(values)):
         found = min(found, np.int32(at) if values[at] == most else np.int32(len(values)))
-    return found
+    return int(found)
 
 
 @kernel

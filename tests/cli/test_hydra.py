@@ -37,8 +37,9 @@ def test_conf_has_the_trainers_defaults():
 @pytest.mark.parametrize(
     "options, networks",
     [
-        ("model=cnn", {"cnn", "word_cnn", "context"}),
-        ("model=cnn embedding=word2vec", {"cnn", "word_cnn", "context", "encoder"}),
+        ("model=cnn", {"cnn", "context"}),
+        ("model=cnn embedding=distilled", {"cnn", "teacher", "context", "encoder"}),
+        ("model=cnn embedding=word2vec", {"cnn", "context", "encoder"}),
         ("model=linear model.context=false", set()),
         ("model=descriptions", {"context", "encoder"}),
         ("model=clusters", set()),

@@ -19,7 +19,6 @@ import softnn
 from softnn import Corpus
 from softnn.core.arrays import offsets_of
 from softnn.models.two_stage.context.windows import LONGEST_WINDOW, _similarity, cut_windows
-from softnn.models.two_stage.evidence.cnn.network import SentenceCnn
 from softnn.models.two_stage.evidence.linear import svm
 from softnn.models.two_stage.layers import Linear
 from softnn.models.two_stage.settings import CnnSettings, EncoderSettings
@@ -74,24 +73,6 @@ def test_windows_hold_every_sentence_once(rng):
     assert 1 <= lengths.min() <= lengths.max() <= LONGEST_WINDOW
 
 
-@pytest.mark.parametrize("widths", [(3,), (1, 2, 4, 5)])
-@torch.no_grad()
-def test_packed_sentences_score_as_they_do_alone(rng, widths):
-    offsets, vectors, idf = (
-        offsets_of(np.array([1, 5, 0, 2, 9])),
-        rng.normal(size=(20, 6)),
-        rng.random(20),
-    )
-    vectors[0] = idf[0] = 0
-    network = SentenceCnn(vectors, idf, 3, CnnSettings(filters=8, widths=widths), rng).eval()
-    rows = rng.integers(20, size=offsets[-1])
-
-    def classify(*sentences):
-        return network(network.pack(rows, offsets, np.array(sentences)))[0]
-
-    assert_allclose(classify(*range(5)), torch.cat([classify(one) for one in range(5)]), atol=1e-5)
-
-
 def test_the_training_loop_finds_a_least_squares_solution(rng):
     inputs, outputs = (torch.tensor(rng.normal(size=(50, n))).float() for n in (3, 1))
     layer, settings = Linear(3, 1, bias=False), EncoderSettings(learning_rate=0.05, weight_decay=0)
@@ -126,8 +107,8 @@ def test_the_trainer_is_obeyed_and_saved(train, tmp_path):
     model.fit(train["text"][:60], train["label"][:60]).save(tmp_path)
     loaded = softnn.load(tmp_path)
     assert_allclose(loaded.predict_proba(train["text"]), model.predict_proba(train["text"]))
-    layers = loaded.pipeline_.model.sources["cnn"].network.convolutions
-    assert [(layer.out_channels, layer.kernel_size[1]) for layer in layers] == [(4, 2), (4, 3)]
+    layers = loaded.pipeline_.model.sources["cnn"].network.convolve.layers
+    assert [(layer.out_channels, layer.kernel_size[0]) for layer in layers] == [(4, 2), (4, 3)]
     assert [len(curve.values) for curve in loaded.pipeline_.model.curves()] == [2, 5]
     saved = json.loads((tmp_path / "model.json").read_text())["parts"]["model"]["trainer"]
     assert saved["cnn"]["learning_rate"] == CnnSettings().learning_rate

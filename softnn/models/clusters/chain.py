@@ -47,7 +47,7 @@ def infer(
     )
     logs = by_entry @ np.log(masses, out=masses)
     logs *= (settings.emission_power / (1 + rows.sum(axis=1) / settings.long_sentence))[:, None]
-    if meanings is not None:
+    if meanings is not None and chain.centres is not None:
         logs += settings.meaning_weight * meanings @ chain.centres
     peaks = logs.max(axis=1, keepdims=True)
     shares, log_likelihood, stickiness = _forward_backward(

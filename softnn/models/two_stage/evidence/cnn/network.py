@@ -1,6 +1,6 @@
 """A convolution over word vectors, pooled for each sentence."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -36,12 +36,14 @@ class Convolution(nn.Module):
         self, size: int, settings: CnnSettings, rng: np.random.Generator | None = None
     ) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(Conv1d(size, settings.filters, w) for w in settings.widths)
-        self.n_taps, self.n_filters = max(settings.widths), settings.filters * len(self.layers)
+        layers = [Conv1d(size, settings.filters, width) for width in settings.widths]
+        if rng:
+            for layer in layers:
+                start = _FIRST_SPREAD * rng.standard_normal(layer.weight.shape, np.float32)
+                layer.weight.data.copy_(torch.from_numpy(start))
+        self.layers: Any = nn.ModuleList(layers)
+        self.n_taps, self.n_filters = max(settings.widths), settings.filters * len(layers)
         self.word_dropout, self.rng = settings.word_dropout, rng
-        for layer in self.layers if rng else ():
-            start = _FIRST_SPREAD * rng.standard_normal(layer.weight.shape, np.float32)
-            layer.weight.data.copy_(torch.from_numpy(start))
 
     def forward(self, vectors: Tensor, sentences: Sentences) -> Tensor:
         middle, weights = self.n_taps // 2, []

@@ -42,7 +42,7 @@ def teach(data: TrainingSet, rng: np.random.Generator) -> tuple[WordTable, Convo
     goals = sent(wanted / np.float32(np.linalg.norm(wanted) / len(wanted) ** 0.5 + 1e-6), device)
 
     convolve = Convolution(encoder.dimensions + settings.dimensions, data.settings.cnn, rng)
-    embed = Embedding(*table.vectors.shape, padding_idx=BLANK)
+    embed = Embedding(len(table.vectors), settings.dimensions, padding_idx=BLANK)
     embed.weight.data[1:] = torch.from_numpy(rng.normal(0, _FIRST_SPREAD, table.vectors[1:].shape))
     project = Linear(convolve.n_filters, wanted.shape[1])
     student = nn.ModuleList([embed, convolve, project]).to(device)
