@@ -3,7 +3,7 @@
 # A model gets only the networks that it has. These are the settings worth sweeping; the others in
 # softnn/models/two_stage/settings.py are set in the same way.
 cnn:
-  learning_rate: 0.02
+  learning_rate: 0.025
   weight_decay: 0.1
   batch_size: auto  # sentences
   epochs: auto

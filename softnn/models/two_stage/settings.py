@@ -20,7 +20,7 @@ class LinearSettings(Settings):
 
 @dataclass(frozen=True)
 class CnnSettings(Settings):
-    learning_rate: float = 0.02
+    learning_rate: float = 0.025
     weight_decay: float = 0.1
     batch_size: int | str = "auto"  # sentences
     epochs: int | str = "auto"
@@ -32,10 +32,10 @@ class CnnSettings(Settings):
 
     def schedule(self, n_sentences: float) -> tuple[int, int, int]:
         """The epochs, the steps of each, and the batch size."""
-        size = self.or_auto(self.batch_size, min(max(int(n_sentences) // 12, 16), 128))
+        size = self.or_auto(self.batch_size, min(max(int(n_sentences) // 12, 16), 256))
         n_steps = max(round(n_sentences / size), 1)
         if self.epochs == "auto":  # an epoch of a large corpus is a sample
-            n_steps = min(n_steps, 100)
+            n_steps = min(n_steps, 70)
         return self.or_auto(self.epochs, 5), n_steps, size
 
 
@@ -111,7 +111,7 @@ class ContextSettings(Settings):
     def n_steps(self, n_texts: int, is_short: bool) -> int:
         """More would learn a small corpus by heart. Single sentences have little to teach it."""
         most = 120 if is_short else 900
-        return self.or_auto(self.steps, min(n_texts // 2, 150 + n_texts // 4, most))
+        return self.or_auto(self.steps, min(n_texts // 2, 50 + n_texts // 4, most))
 
 
 @dataclass(frozen=True)

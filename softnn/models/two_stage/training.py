@@ -1,15 +1,17 @@
 """The one training loop of every network."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import count
 from typing import Protocol, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
-from softnn.core.extras import load_library
 from softnn.core.progress import announce
 
 Batch = TypeVar("Batch")
@@ -36,33 +38,45 @@ def train(
     name: str,
 ) -> list[float]:
     """Fit `network` in place by AdamW, and return the mean loss of each epoch."""
-    load_library("torch._dynamo")  # torch.optim would import it, and upset Python's seed
-    optimiser = torch.optim.AdamW(
-        network.parameters(),
-        settings.learning_rate,
-        _BETAS,
-        weight_decay=settings.weight_decay,
+    # The optimiser's class would import torch's compiler, which takes as long as a small fit.
+    weights = [one for one in network.parameters() if one.requires_grad]
+    means, squares = ([torch.zeros_like(one) for one in weights] for _ in range(2))
+    counts, steps = [one.new_zeros(()) for one in weights], count()
+    update = partial(
+        adamw,
         fused=True,
+        amsgrad=False,
+        maximize=False,
+        beta1=_BETAS[0],
+        beta2=_BETAS[1],
+        eps=1e-8,
+        weight_decay=settings.weight_decay,
     )
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _rate(step / n_steps))
     curve: list[float] = []
     for batches in epochs:
         network.train()
         losses = []
         for batch in batches:
-            announce(f"Training the {name}", schedule.last_epoch, n_steps)
+            announce(f"Training the {name}", step := next(steps), n_steps)
             loss, size = loss_of(batch)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
-            schedule.step()
+            gradients = torch.autograd.grad(loss, weights, materialize_grads=True)
+            rate = settings.learning_rate * _rate(step / n_steps)
+            with torch.no_grad():
+                update(
+                    weights,
+                    [one.contiguous() for one in gradients],
+                    means,
+                    squares,
+                    [],
+                    counts,
+                    lr=rate,
+                )
             losses.append((loss.detach(), size))
         network.eval()
         totals, sizes = zip(*losses, strict=True)
         curve.append(float(torch.stack(totals).sum()) / sum(sizes))
         if not np.isfinite(curve[-1]):
             raise InputError(f"Training the {name} diverged. Lower its learning_rate in trainer.*")
-    network.zero_grad()
     return curve
 
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, offsets_of
 from softnn.data.labels import Targets
 from softnn.models.two_stage.context.windows import LONGEST_SECTION, cut_sections
 from softnn.models.two_stage.settings import MixtureSettings
-from softnn.references.mixtures import Pool, draw_mixtures
+from softnn.references.mixtures import Mixtures, Pool, draw_mixtures
 from softnn.text.corpus import Corpus
 
 _MOST_REAL_SENTENCES = 25_000  # in one fold
@@ -64,7 +64,8 @@ def mixtures_of(
         np.bincount(single[sources], minlength=len(classes)),
     )
     rambling = settings.rambling_if_short if is_single_sentences(sentences) else settings.rambling
-    usual, found = max(1 - rambling - settings.long - settings.clauses, 0), []
+    usual = max(1 - rambling - settings.long - settings.clauses, 0)
+    drawn: dict[Corpus, list[Mixtures]] = {}
     for recipe in (
         _Recipe(usual / 2, passages=True),
         _Recipe(usual / 2),
@@ -86,11 +87,18 @@ def mixtures_of(
             topic_weights=1.0 * (frequency if recipe.as_common else frequency > 0),
             weight_on_shares=0.5,
         )
-        mixed = units.regroup(mixtures.sentences, mixtures.offsets)
-        continues = np.full(mixed.n_sentences, units is clauses)
-        continues[mixtures.offsets[:-1]] = False
-        shares = mixtures.realised(units.word_counts).astype(np.float32)
-        targets = Targets(classes, shares, np.zeros(len(mixed), bool))
-        mixed = replace(mixed, continues=continues)
-        found.append(Examples(mixed, targets, mixtures.topics, np.ones(len(mixed)), False))
-    return found
+        drawn.setdefault(units, []).append(mixtures)
+    return [_joined(units, parts, units is clauses, classes) for units, parts in drawn.items()]
+
+
+def _joined(units: Corpus, parts: list[Mixtures], are_clauses: bool, classes: list) -> Examples:
+    offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+    mixed = units.regroup(np.concatenate([part.sentences for part in parts]), offsets)
+    continues = np.full(mixed.n_sentences, are_clauses)
+    continues[offsets[:-1]] = False
+    shares = np.vstack([part.realised(units.word_counts) for part in parts], dtype=np.float32)
+    targets = Targets(classes, shares, np.zeros(len(mixed), bool))
+    topics = np.concatenate([part.topics for part in parts])
+    return Examples(
+        replace(mixed, continues=continues), targets, topics, np.ones(len(mixed)), False
+    )
