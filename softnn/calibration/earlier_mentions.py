@@ -25,7 +25,9 @@ class EarlierMentions:
     ) -> Array:
         if not self.weights or margins is None:
             return shares >= np.array(self.least)
-        named = mentions(corpus, names)
+        named = mentions(corpus, names, *np.indices(shares.shape).reshape(2, -1)).reshape(
+            shares.shape
+        )
         is_possible = (shares >= _LEAST_SHARE) | (margins + _NAME_WORTH * named > _LEAST_MARGIN)
         cells = docs, _ = np.nonzero(is_possible)
         share, margin, name = shares[cells], margins[cells].clip(*_MARGINS), named[cells]

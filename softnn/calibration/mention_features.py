@@ -54,7 +54,7 @@ class Candidates(NamedTuple):
             largest[docs],
             np.log1p(corpus.by_document(corpus.word_counts))[docs],
             np.log1p(np.diff(corpus.sentence_offsets))[docs],
-            mentions(corpus, names)[cells],  # a rare label has little else
+            mentions(corpus, names, *cells),  # a rare label has little else
         ]
         if margins is not None:
             own, best = margins[cells], ranked[docs, -1]

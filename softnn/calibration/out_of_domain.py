@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array, batches
+from softnn.core.arrays import Array
+from softnn.core.jit import kernel
 from softnn.core.lookup import shared_index
 from softnn.core.settings import Settings
+from softnn.core.simd import peak
 from softnn.text.content import ContentWords
 from softnn.text.copies import copy_groups, copy_weights
 from softnn.text.corpus import Corpus
@@ -100,11 +102,26 @@ class DomainModel:
         return self._score(content.as_terms(present, self.index), np.diff(present.indptr))
 
     def _score(self, known: sparse.csr_array, n_terms: Array) -> Array:
-        n_unknown, n_classes = n_terms - np.diff(known.indptr), self.in_topics.shape[1]
+        n_unknown, lifts = n_terms - np.diff(known.indptr), self.in_topics
         totals = known @ self.in_corpus[:-1] + n_unknown * self.in_corpus[-1]
-        for first, stop in batches(np.arange(len(totals) + 1), 2_000_000 // n_classes):
-            totals[first:stop] += (known[first:stop] @ self.in_topics).toarray().max(axis=1)
+        table = lifts.indptr, lifts.indices, lifts.data, lifts.shape[1]
+        totals += _best_topic(known.indptr, known.indices, *table)
         return totals / (n_terms + 1.0) ** self.settings.length_power
+
+
+@kernel
+def _best_topic(
+    offsets: Array, terms: Array, indptr: Array, topics: Array, lifts: Array, n_topics: int
+) -> Array:
+    """For each text, the highest sum of its terms' lifts in any one topic."""
+    found, sums = np.empty(len(offsets) - 1, np.float32), np.empty(n_topics, np.float32)
+    for doc in range(len(found)):
+        sums[:] = 0
+        for term in terms[offsets[doc] : offsets[doc + 1]]:
+            for at in range(indptr[term], indptr[term + 1]):
+                sums[np.uint64(topics[np.uint64(at)])] += lifts[np.uint64(at)]
+        found[doc] = peak(sums)
+    return found
 
 
 def _present(content: ContentWords) -> sparse.csr_array:

@@ -1,6 +1,5 @@
 """From the shares of sentences to what a user is told of each document."""
 
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,10 +105,14 @@ def topic_lists(named: Array, shares: Array, classes: list[Any]) -> pd.Series:
     """Each row's named topics, the largest first."""
     rows, places = np.divmod(np.flatnonzero(named), named.shape[1])
     order = np.lexsort((-shares[rows, places], rows))
-    names = np.fromiter(classes, object, len(classes))[places[order]].tolist()
-    edges = offsets_of(np.bincount(rows, minlength=len(named))).tolist()
+    names = np.fromiter(classes, object, len(classes))[places[order]]
+    counts, topics = np.bincount(rows, minlength=len(named)), np.empty(len(named), object)
+    starts = offsets_of(counts)
     with collector_paused():
-        topics = np.fromiter((names[a:b] for a, b in pairwise(edges)), object, len(named))
+        for count in pd.unique(counts).tolist():  # NumPy makes lists of one length quickly
+            own = np.flatnonzero(counts == count)
+            lists = names[starts[own, None] + np.arange(count)].tolist()
+            topics[own] = np.fromiter(lists, object, len(own))
     return pd.Series(topics, dtype=object)
 
 

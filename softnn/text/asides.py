@@ -15,6 +15,7 @@ from softnn.core.lookup import find_sorted
 from softnn.data.labels import Targets
 from softnn.text.boilerplate import boilerplate
 from softnn.text.corpus import Corpus
+from softnn.text.fingerprints import MIX
 from softnn.text.highlights import sentence_labels
 from softnn.text.layout import Layout
 from softnn.text.non_answers import non_answers
@@ -159,7 +160,16 @@ def _pattern() -> tuple[regex.Pattern, Array]:
     )
     pattern = regex.compile(rf"(?:{'|'.join(kinds)})[\p{{P}}\s]*")
     every = Corpus.from_texts(phrases(",".join(_COURTESIES)), "en")
-    return pattern, every.word_hashes[every.tokens[every.doc_token_offsets[:-1]]]
+    first, both = _openings(every, every.doc_token_offsets[:-1])
+    return pattern, np.unique(np.where(every.doc_lengths > 1, both, first))
+
+
+def _openings(corpus: Corpus, starts: Array) -> tuple[Array, Array]:
+    """The hashes of the word at each of these tokens, and of it with the next."""
+    first, second = (
+        corpus.word_hashes[corpus.tokens.take(starts + n, mode="clip")] for n in (0, 1)
+    )
+    return first, first * MIX + second
 
 
 def _courtesies(corpus: Corpus) -> Array:
@@ -168,7 +178,7 @@ def _courtesies(corpus: Corpus) -> Array:
     kinds = np.zeros(corpus.n_sentences, np.uint64)
     is_whole = ~corpus.continues & ~np.roll(corpus.continues, -1)
     rows = np.flatnonzero(is_whole & (lengths > 0) & (lengths <= _MOST_TOKENS))
-    rows = rows[np.isin(corpus.word_hashes[corpus.tokens[corpus.token_offsets[rows]]], firsts)]
+    rows = rows[np.isin(_openings(corpus, corpus.token_offsets[rows]), firsts).any(axis=0)]
     if corpus.texts:  # generated mixtures have none
         matches = map(pattern.fullmatch, corpus.sentence_texts(rows))
         kinds[rows] = [found.lastindex if found else 0 for found in matches]

@@ -1,16 +1,30 @@
 """Where a text names a label outright."""
 
 import numpy as np
-from scipy import sparse
 
 from softnn.core.arrays import Array, normalise_rows
+from softnn.core.jit import kernel
+from softnn.core.lookup import find_sorted
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
 
 
-def mentions(corpus: Corpus, names: Corpus) -> Array:
-    """(n_docs, n_names): the part of each name's content words that each text has."""
+def mentions(corpus: Corpus, names: Corpus, docs: Array, labels: Array) -> Array:
+    """For each pair of a text and a name: the part of the name's content words that the text has."""
     own, content = ContentWords.of(names), ContentWords.of(corpus)
-    present = content.as_terms(content.counts(corpus.doc_token_offsets), own.term_hashes) > 0
     parts = normalise_rows(own.counts(names.doc_token_offsets).toarray())
-    return (present.astype(np.float32) @ sparse.csr_array(parts.T)).toarray()
+    in_names = np.append(find_sorted(own.term_hashes, content.term_hashes), -1)[content.word_terms]
+    return _parts(in_names, corpus.tokens, corpus.doc_token_offsets, parts, docs, labels)
+
+
+@kernel
+def _parts(
+    terms: Array, tokens: Array, offsets: Array, parts: Array, docs: Array, labels: Array
+) -> Array:
+    found, latest = np.zeros(len(docs), np.float32), np.full(parts.shape[1], -1)
+    for pair, doc in enumerate(docs):
+        for word in tokens[offsets[doc] : offsets[doc + 1]]:
+            if (term := terms[word]) >= 0 and latest[term] != pair:
+                latest[term] = pair
+                found[pair] += parts[labels[pair], term]
+    return found

@@ -84,7 +84,7 @@ class BlendSettings(Settings):
 @dataclass(frozen=True)
 class MixtureSettings(Settings):
     most: int = 12_000
-    per_text: int = 30
+    per_text: int = 15
     rambling: float = fraction(0.05)  # have any number of topics
     rambling_if_short: float = fraction(0.75)  # where the rows show nothing of how texts run
     long: float = fraction(0.05)  # or the network would learn that a long text has one topic

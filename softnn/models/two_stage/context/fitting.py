@@ -1,7 +1,9 @@
 """Fitting the blend and the context stage; and others like them, to answer held-out texts."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
+from operator import call
 from typing import Any
 
 import numpy as np
@@ -54,20 +56,23 @@ class ContextFit:
     def _nested(self, blend: Blend) -> tuple[ContextStage, Checks]:
         """Each fold is answered by a stage that knows nothing of it."""
 
-        def of_fold(fold: int, rng: np.random.Generator) -> tuple[list[Scored], Any]:
-            (sources, docs), inner = self.fit.outer[fold], self.fit.inner[fold]
-            own = self._blend(inner, (fold,), rng)
-            scored = [
-                self._score(s, own, self._examples(d, rng, _INNER_MIXTURES)) for s, d in inner
-            ]
-            judge = self._stage(own, scored, min(self.n_steps, _INNER_STEPS), rng)
-            examples = self._examples(docs, rng)
-            checks = self._score(sources, own, self._checks(fold, examples, rng))
-            return self._score(sources, blend, examples), (judge, checks)
+        fit = self.fit
 
-        scored, checks = zip(*self.fit.map(of_fold, list(self.fit.outer)), strict=True)
-        with one_torch_thread():
-            return self._stage(blend, scored, self.n_steps, self.fit.rng), list(checks)
+        def of_fold(fold: Fold, rng: np.random.Generator) -> list[Scored]:
+            return self._score(fold[0], blend, self._examples(fold[1], rng))
+
+        scored = dict(zip(fit.outer, fit.map(of_fold, list(fit.outer.values())), strict=True))
+
+        def judge_of(fold: int, rng: np.random.Generator) -> tuple[ContextStage, list[Scored]]:
+            own = self._blend(inner := fit.inner[fold], (fold,), rng)
+            parts = [self._score(s, own, self._examples(d, rng, _INNER_MIXTURES)) for s, d in inner]
+            judge = self._stage(own, parts, min(self.n_steps, _INNER_STEPS), rng)
+            checks = self._checks(fold, [examples for examples, _ in scored[fold]], rng)
+            return judge, self._score(fit.outer[fold][0], own, checks)
+
+        jobs: list[Any] = [partial(self._stage, blend, list(scored.values()), self.n_steps)]
+        stage, *checks = fit.map(call, jobs + [partial(judge_of, fold) for fold in fit.outer])
+        return stage, checks
 
     def _by_halves(self, blend: Blend) -> tuple[ContextStage, Checks]:
         """Each half of the folds is answered by a stage that was fitted to the other."""

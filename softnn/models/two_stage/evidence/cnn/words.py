@@ -18,7 +18,7 @@ BLANK = 0  # the row that is all zeros
 _MOST_STEMS, _MOST_PIECES = 20_000, 20_000
 _MOST_TOKENS = 600_000  # to learn the vectors from
 _OWN_LENGTH, _OUTSIDE_LENGTH, _SPELLING_LENGTH = 0.7, 0.7, 0.5  # of the kinds of vectors
-_SENTENCES_PER_DIMENSION = 10
+_SENTENCES_PER_DIMENSION, _FEW_DIMENSIONS = 40, 16
 
 
 def commonest(counts: Array, least: int, most: int) -> Array:
@@ -59,7 +59,7 @@ class WordTable:
         stems = commonest(document_counts(present), 2, _MOST_STEMS)
         table, present = cls.blank(terms, stems, 0), present[:, stems]
         size = data.runtime.embedding.dimensions // 2
-        size = max(min(size, present.shape[0] // _SENTENCES_PER_DIMENSION), 1)
+        size = max(min(size, max(present.shape[0] // _SENTENCES_PER_DIMENSION, _FEW_DIMENSIONS)), 1)
         ids, offsets = table.rows(terms)[sample.corpus.tokens] - 1, sample.corpus.token_offsets
         docs_of = sample.corpus.sentence_docs
         follows = sparse.diags_array(docs_of[1:] == docs_of[:-1], offsets=-1, dtype=np.float32)
