@@ -10,7 +10,7 @@ from softnn.text.corpus import Corpus
 
 
 def mentions(corpus: Corpus, names: Corpus, docs: Array, labels: Array) -> Array:
-    """For each pair of a text and a name: the part of the name's content words that the text has."""
+    """For pairs of a text and a name: the part of the name's content words that the text has."""
     own, content = ContentWords.of(names), ContentWords.of(corpus)
     parts = normalise_rows(own.counts(names.doc_token_offsets).toarray())
     in_names = np.append(find_sorted(own.term_hashes, content.term_hashes), -1)[content.word_terms]
@@ -24,7 +24,8 @@ def _parts(
     found, latest = np.zeros(len(docs), np.float32), np.full(parts.shape[1], -1)
     for pair, doc in enumerate(docs):
         for word in tokens[offsets[doc] : offsets[doc + 1]]:
-            if (term := terms[word]) >= 0 and latest[term] != pair:
+            term = terms[word]
+            if term >= 0 and latest[term] != pair:
                 latest[term] = pair
                 found[pair] += parts[labels[pair], term]
     return found
