@@ -133,7 +133,8 @@ def sweep() -> None:
     with tempfile.TemporaryDirectory() as name:
         line = (
             "-m experiment=newsgroups,reuters,cfpb,banking77 data.per_class=10,null topics=none "
-            "embedding=corpus,word2vec,fasttext,relations,wordnet,file,pretrained review.size=0"
+            "embedding=corpus,word2vec,fasttext,relations,wordnet,file,distilled,pretrained"
+            " review.size=0"
         )
         files = (
             f"embedding.corpus={data_path('wikipedia.parquet')}",
