@@ -55,8 +55,7 @@ def test_on_a_card(check):
 
 
 def test_preparing_batches_ahead_changes_nothing(cnn, train, held_out, monkeypatch):
-    for module in (cnn_training, context_training):
-        monkeypatch.setattr(module, "prepared", lambda prepare, items, _: ahead(prepare, items))
+    monkeypatch.setattr(context_training, "prepared", lambda make, items, _: ahead(make, items))
     model = softnn.SoftClassifier().fit(train["text"], train["label"])
     assert (model.predict_proba(held_out["text"]) == cnn.predict_proba(held_out["text"])).all()
 

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
-
-import regex
+from typing import Any
 
 from softnn.text.excerpts import LINE_START, Edit
 from softnn.text.stock_phrases import SIGN_OFFS, THANKS, phrases
@@ -42,8 +41,10 @@ CUE = (
 
 
 @cache
-def _patterns() -> tuple[regex.Pattern, regex.Pattern, regex.Pattern]:
+def _patterns() -> tuple[Any, Any, Any]:
     """A line with a name; one with a sign-off, and perhaps a name; those two inside a line."""
+    import regex  # the GPU benchmark runs without it
+
     word = r"(?:\p{Lu}[\p{L}'’-]*\.?|de|van|von|der)"
     person = rf"(?:{word} ){{0,3}}\p{{Lu}}[\p{{L}}'’-]*"
     title = r"\**(?:,| [|–—•(-]) ?[\p{Lu}\d+].*|\s+\S+@.*"

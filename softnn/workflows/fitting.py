@@ -5,6 +5,7 @@ from sklearn.base import clone
 
 from softnn.api.classifier import SoftClassifier
 from softnn.core.arrays import Array
+from softnn.core.device import resolve_device
 from softnn.core.progress import announce, tell
 from softnn.data.example import EXAMPLE_PATH
 from softnn.data.highlights import UNMARKED
@@ -39,6 +40,7 @@ def classifier_of(options: TrainOptions) -> SoftClassifier:
 def classify(options: TrainOptions, data: TrainingData, cache: TrainingCache) -> Classified:
     name, dataset, targets = options.model, data.dataset, data.targets
     model = classifier_of(options)
+    resolve_device(options.device)  # its error is the only output
     read = how_read(dataset, data.given)
     if targets is None or len(targets.used().classes) > 1:  # or an error says what was found
         tell(read)

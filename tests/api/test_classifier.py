@@ -216,13 +216,12 @@ def test_a_seed_fixes_the_result_and_no_global_state_changes(cnn, train, held_ou
     assert_array_equal(again.predict_proba(held_out["text"]), cnn.predict_proba(held_out["text"]))
 
 
-def test_the_cnn_stops_early_when_it_only_memorises(train, rng):
-    model = SoftClassifier(model_options={"epochs": 60, "context": False})
-    losses = (
-        model.fit(train["text"], rng.permutation(train["label"])).pipeline_.model.curves()[0].values
-    )
-    assert len(losses) < 30
-    assert losses[-1] > min(losses)
+def test_a_cnn_that_only_memorises_is_not_trusted(train, held_out, rng):
+    model = SoftClassifier(model_options={"epochs": 30, "folds": 2, "context": False})
+    model.fit(train["text"][:200], rng.permutation(train["label"])[:200])
+    losses = model.pipeline_.model.curves()[0].values
+    assert losses[-1] < losses[0] * 0.7
+    assert model.annotate(held_out["text"])["confidence"].mean() < 0.3
 
 
 def test_threads_share_a_model(cnn, held_out):

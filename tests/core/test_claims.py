@@ -58,7 +58,7 @@ def test_what_is_saved_during_a_run_stays(command, files, monkeypatch, line, the
 
 def test_a_report_may_go_inside_the_folder_of_tables(command, files):
     command(f"{PREDICT}[a.csv,b.csv] out=out report.path=out/r.html")
-    assert tree("out") == ["out/a.csv", "out/b.csv", "out/r.html"]
+    assert tree("out") == ["out/a.csv", "out/b.csv", "out/r.html", "out/r.summary.xlsx"]
 
 
 @pytest.mark.parametrize("is_edited", [False, True])

@@ -77,7 +77,7 @@ def test_a_classifier_that_runs_out_of_memory_gives_one_error(cards, linear, ste
     cards(None)
     monkeypatch.setattr("softnn.api.classifier.fit_pipeline", fail)
     monkeypatch.setattr("softnn.api.classifier.load_pipeline", fail)
-    monkeypatch.setattr("softnn.models.two_stage.context.stage.ContextStage.sentence_shares", fail)
+    monkeypatch.setattr("softnn.models.two_stage.context.stage.ContextStage._alone", fail)
     monkeypatch.setattr(linear.pipeline_.model, "runtime", Runtime(torch.device("cuda")))
     steps = {
         "fit": lambda: softnn.SoftClassifier().fit(["late parcel", "wrong bill"], ["a", "b"]),

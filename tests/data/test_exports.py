@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from softnn import InputError
-from softnn.workflows.options import DataOptions
+from softnn.workflows.options import DataOptions, ReportOptions
 from softnn.workflows.reading import how_read, read_dataset
 
 TEXTS = [
@@ -231,7 +231,9 @@ def test_label_studio(save, suffix):
     for wrong in ("text", "text" if suffix == ".csv" else "data"):
         with pytest.raises(InputError, match=r"data\.text=data\.text"):
             read(path, text=wrong)
-    assert read_dataset(DataOptions(path, "data.text"), by="data.wave").has("data.wave")
+    assert read_dataset(DataOptions(path, "data.text"), report=ReportOptions(by="data.wave")).has(
+        "data.wave"
+    )
 
 
 @pytest.mark.parametrize("suffix", [".json", ".csv", ".xlsx"])
