@@ -138,7 +138,8 @@ class Comparer:
             n = len(codebook.labels)
             errors = quantifier.rates.reshape(n, -1, n).sum(axis=1) * quantifier.sizes[:, None]
             errors = normalise_rows(codebook.merged(codebook.merged(errors).T).T)
-            shares[self._is_known] = shares[self._is_known] @ errors
+            # Those errors are of shares, so the fresh texts count by their shares too.
+            shares = np.where(self._is_known[:, None], shares @ errors, self.coding.answered)
         n_topics = np.maximum(likely[:, :k].sum(axis=1), 1)
         inner = sparse.diags_array(1 / n_topics) @ likely[:, len(codebook.names) :]
         return sparse.hstack([sparse.csr_array(codebook.with_parents(shares)), inner], "csr")

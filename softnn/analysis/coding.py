@@ -36,6 +36,7 @@ class Coding:
     members: sparse.csr_array  # (n_docs, n_series) 1 where the text mentions it
     likely: sparse.csr_array  # the same, with an uncertain text under the model's best guess
     shares: Array  # (n_docs, n_names) of a text's words, among the topics that it mentions
+    answered: Array  # (n_docs, n_topics) the model's shares, with nothing rounded away
     sentiment: Array | None  # (n_docs, n_names); NaN where a topic is not mentioned
 
     @classmethod
@@ -47,7 +48,8 @@ class Coding:
         is_coded = has_text & (targets.is_read if targets else False)
         named = named_topics(answers, pipeline.classes) & ~is_new[:, None]
         named[is_coded] = known[is_coded] > 0
-        shares = np.where(is_coded[:, None], known, answer_shares(answers).clip(min=_LEAST_SHARE))
+        answered = answer_shares(answers)
+        shares = np.where(is_coded[:, None], known, answered.clip(min=_LEAST_SHARE))
         has_topic, statuses = named.any(axis=1), answers["status"].to_numpy(object)
         statuses = np.select(
             [has_topic, is_coded, is_new], ["ok", "no_topic", "new_theme"], statuses
@@ -67,7 +69,9 @@ class Coding:
             felt = pipeline.topic_sentiment(predictions, given)
             sentiment = np.where(codebook.with_parents(named), felt.round(2), np.nan)
         shares = codebook.with_parents(normalise_rows(shares * named))
-        return cls(rows.weights, statuses, is_coded, series, members, every, shares, sentiment)
+        return cls(
+            rows.weights, statuses, is_coded, series, members, every, shares, answered, sentiment
+        )
 
     @cached_property
     def has_text(self) -> Array:

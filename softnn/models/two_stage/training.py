@@ -39,7 +39,7 @@ def train(
 ) -> list[float]:
     """Fit `network` in place by AdamW, and return the mean loss of each epoch."""
     # The optimiser's class would import torch's compiler, which takes as long as a small fit.
-    weights = [one for one in network.parameters() if one.requires_grad]
+    weights: list[Tensor] = [one for one in network.parameters() if one.requires_grad]
     means, squares = ([torch.zeros_like(one) for one in weights] for _ in range(2))
     counts, steps = [one.new_zeros(()) for one in weights], count()
     update = partial(
