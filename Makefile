@@ -11,7 +11,7 @@ run: .venv/installed
 	$(BIN)/softnn train
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .
