@@ -8,7 +8,7 @@ import pandas as pd
 
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
-from softnn.data.numbers import as_weights, check_some_weight
+from softnn.data.numbers import as_weights, check_weights
 from softnn.text.corpus import Corpus
 
 
@@ -24,8 +24,7 @@ def weights_of(corpus: Corpus, given: Any) -> Array | None:
         return None
     column = column_of(corpus, given, "sample_weight", "a number").rename("sample_weight")
     weights = as_weights(column, corpus.has_text)
-    if corpus.has_text.any():
-        check_some_weight(weights.sum(), column.name)
+    check_weights(weights, corpus.has_text, column.name)
     return weights
 
 

@@ -15,13 +15,16 @@ _SPACING = "[\\s\xa0\u202f'’]"
 _GROUPED = {",": r"[+-]?[1-9]\d{0,2}(?:,\d{3})+", ".": r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+"}
 _OTHER_MARK = {",": ".", ".": ","}
 _HEAVIEST = 1e12
+_LEAST_FOR_A_TOTAL = 10  # rows; among fewer, one may weigh half by chance
 
 
 def _typed(column: pd.Series) -> pd.Series:
     """The cells that are text, without spaces. A true number needs no reading."""
     is_text = np.array([isinstance(cell, str) for cell in column.tolist()], bool)
     cells = column[is_text]
-    return cells.astype(object).astype(str).str.replace(_SPACING, "", regex=True)
+    return (
+        cells.astype(object).astype(str).str.normalize("NFKC").str.replace(_SPACING, "", regex=True)
+    )
 
 
 def decimal_mark(chunks: Iterable[pd.Series]) -> str:
@@ -74,9 +77,16 @@ def as_weights(column: pd.Series, has_text: Array, mark: str | None = None) -> A
     return np.where(has_text, weights, 0)
 
 
-def check_some_weight(total: float, name: object) -> None:
-    if not total > 0:
+def check_weights(weights: Array, has_text: Array, name: object) -> None:
+    """Of the whole table."""
+    if has_text.any() and not weights.any():
         raise InputError(f"Every text has a weight of 0 in {name!r}. Name the column of weights.")
+    rows = np.flatnonzero(weights)
+    if len(rows) >= _LEAST_FOR_A_TOTAL and np.isclose(2 * weights[rows[-1]], weights.sum()):
+        raise InputError(
+            f"The last weight in {name!r}, {weights[rows[-1]]:g}, is the sum of all the others, so "
+            "that row looks like a total. Take it out of the table."
+        )
 
 
 @dataclass(frozen=True)
@@ -92,7 +102,8 @@ class WeightColumn:
         """Checks every row, so that a wrong one is reported before the work."""
         parts = [(chunk[name], _has_text(chunk[text])) for chunk in chunks]
         mark = decimal_mark(column for column, _ in parts)
-        check_some_weight(sum(as_weights(*part, mark).sum() for part in parts), name)
+        weights = np.concatenate([as_weights(*part, mark) for part in parts])
+        check_weights(weights, np.concatenate([has_text for _, has_text in parts]), name)
         return cls(name, text, mark)
 
     def __call__(self, rows: pd.DataFrame) -> Array:

@@ -16,7 +16,7 @@ from softnn.data.corrections import with_corrections
 from softnn.data.covariates import Covariates, as_breakdowns, other_groups
 from softnn.data.dataset import Columns, Dataset
 from softnn.data.labels import Targets, check_no_topic, label_key
-from softnn.data.numbers import as_weights, check_some_weight
+from softnn.data.numbers import as_weights, check_weights
 from softnn.data.outcomes import as_outcome
 from softnn.data.parents import parents_of
 from softnn.pipeline.codebook import Codebook
@@ -47,7 +47,7 @@ def read_covariates(report: ReportOptions, dataset: Dataset, weight: str | None)
     if weight:
         column = table[require_column(table, weight, "data.weight", dataset.name)]
         weights = as_weights(column, dataset.has_text())
-        check_some_weight(weights.sum(), column.name)
+        check_weights(weights, dataset.has_text(), column.name)
     return Covariates(
         as_breakdowns(by, report.period, report.date_format),
         weights,

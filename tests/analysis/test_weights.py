@@ -45,7 +45,7 @@ def test_intervals_and_tests_hold_where_a_topic_lies_in_the_heavy_texts(rng):
         (["0,5", "1,250", 2], [0.5, 1.25, 2]),
         (["950.5", "1,250", "1,250,000"], [950.5, 1250, 1_250_000]),
         (["1.250,5", "1 250", "1.250"], [1250.5, 1250, 1250]),
-        (["1.250", " 2e-1 ", "0"], [1.25, 0.2, 0]),
+        (["1.250", " 2e-1 ", "０"], [1.25, 0.2, 0]),
     ],
 )
 def test_weights_as_people_type_them(cells, expected):
@@ -61,12 +61,13 @@ def test_weights_as_people_type_them(cells, expected):
         ([None, 1], "Row 1 has nothing"),
         ([1, "inf"], "Row 2 has 'inf'"),
         ([0, 0], "weight of 0"),
+        ([1.5] * 12 + [18], "looks like a total"),
         ([1], "each of the 2 texts"),
     ],
 )
 def test_wrong_weights_are_refused(linear, weights, message):
     with pytest.raises(softnn.InputError, match=message):
-        linear.totals(["The parcel was late.", "I paid twice."], sample_weight=weights)
+        linear.totals(["The parcel was late."] * max(len(weights), 2), sample_weight=weights)
 
 
 def test_predict_weights_a_job_over_several_files(command, linear, held_out):
