@@ -23,9 +23,9 @@ from softnn.core.settings import Settings
 from softnn.data.labels import Targets
 from softnn.embeddings.pretrained import MULTILINGUAL, SentenceEncoder, named_encoder
 from softnn.sentiment.highlights import judgements
+from softnn.sentiment.stock_answers import is_no_complaint
 from softnn.text.corpus import Corpus, count_matrix
 from softnn.text.fingerprints import MIX
-from softnn.text.non_answers import non_answers
 from softnn.text.private import BLANK, without_private
 from softnn.text.tfidf import binary, document_counts, inverse_frequency, tfidf
 
@@ -151,8 +151,7 @@ class Sentiment:
         vectors, taught = self.encoder(corpus).astype(np.float32), self.scale.taught
         if taught is None:
             scores = self.scale.by_examples(vectors)
-            # An encoder reads "Nothing." as a complaint, but it answers "What could be better?".
-            return np.where(_is_non_answer(corpus), scores.clip(min=0), scores)
+            return np.where(is_no_complaint(corpus), scores.clip(min=0), scores)
         features = self.scale.features(corpus, vectors, taught.terms, taught.idf)
         own, by_topic, bias = np.split(taught.weights, [features.shape[1], -1])
         lean, opinion = (features @ own + normalise_rows(sentence_shares) @ by_topic + bias).T
@@ -164,13 +163,6 @@ def _examples() -> list[list[str]]:
     """The happy ones, the unhappy and the neutral."""
     found = yaml.safe_load(_EXAMPLES.read_bytes())
     return [*map(list, zip(*found["pairs"], strict=True)), found["neutral"]]
-
-
-def _is_non_answer(corpus: Corpus) -> Array:
-    """For each sentence, as if it were a text of its own."""
-    texts, places = corpus.sentence_texts(), np.arange(corpus.n_sentences + 1)
-    spans = np.array([(0, len(text)) for text in texts], int).reshape(-1, 2)
-    return non_answers(replace(corpus, texts=texts, spans=spans, sentence_offsets=places))
 
 
 def _terms(corpus: Corpus) -> Array:

@@ -6,6 +6,7 @@ import pytest
 
 import softnn
 from softnn.sentiment.model import ENGLISH
+from softnn.sentiment.stock_answers import is_no_complaint
 
 # Words that the tiny encoder lacks, so only the highlights can tell which is which.
 FEELINGS = {"positive": "splendid", "negative": "dreadful"}
@@ -70,3 +71,15 @@ def test_each_topic_has_its_own_sentiment_with_no_labels(linear, hub):
     felt = linear.with_sentiment().annotate(texts)[["sentiment_delivery", "sentiment_billing"]]
     assert linear.with_sentiment().sentences(["Nothing. None."])["sentiment"].min() >= 0
     assert np.sign(felt).to_numpy().tolist() == [[1, -1], [-1, 1]]
+
+
+def test_stock_answers_are_no_complaints():
+    stock = [
+        "Nothing.",
+        "Did not answer",
+        "I can’t think of anything else.",
+        "It couldn't have been better!",
+    ]
+    others = ["Nothing got better.", "They did not answer.", "It could have been better.", "😡"]
+    found = is_no_complaint(softnn.Corpus.from_texts([*stock, *others], "en"))
+    assert found.tolist() == [True] * len(stock) + [False] * len(others)
