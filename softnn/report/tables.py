@@ -106,7 +106,7 @@ def status_line(statuses: Counter[str]) -> str:
     parts = [
         f"{statuses[status]:,} {name}" for status, name in STATUS_NAMES.items() if statuses[status]
     ]
-    return f"{statuses.total():,} rows: {', '.join(parts)}."
+    return f"{statuses.total():,} row{'s' * (statuses.total() != 1)}: {', '.join(parts)}."
 
 
 def topics_line(f1: dict[str, float]) -> str:
