@@ -106,9 +106,12 @@ def names_alone() -> None:
         spellings = names, [name.replace("_", " ").lower() for name in names]
         found = (real_peers.from_names(one, test, encoder(language)) for one in spellings)
         peer = min(test.error(shares.set_axis(names, axis=1), True) for shares in found)
-        model = softnn.SoftClassifier("descriptions", descriptions=names, language=language)
-        ours = test.error(shares_of(model.fit(train.texts).annotate(test.texts), False), True)
-        rows[name] = {"sentence cosine": peer, "softnn": ours, RATIO: ours / peer}
+        rows[name] = {"sentence cosine": peer}
+        for embedding in ("pretrained", "distilled"):
+            options = {"descriptions": names, "language": language, "embedding": embedding}
+            model = softnn.SoftClassifier("descriptions", **options).fit(train.texts)
+            ours = test.error(shares_of(model.annotate(test.texts), False), True)
+            rows[name] |= {embedding: ours, f"{embedding} ÷ cosine": ours / peer}
     show("Share error from names alone", with_mean(rows))
 
 

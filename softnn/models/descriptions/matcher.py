@@ -13,6 +13,7 @@ from torch import Tensor
 from softnn.core.arrays import Array
 from softnn.core.linalg import unit_length
 from softnn.embeddings.build import TextEncoder
+from softnn.embeddings.distilled import StaticEncoder
 from softnn.models.descriptions.settings import MatchSettings
 from softnn.models.protocol import Output
 from softnn.text.corpus import Corpus, count_matrix
@@ -20,6 +21,7 @@ from softnn.text.private import without_private
 from softnn.text.tfidf import binary, document_counts
 
 _GENERAL, _OTHER = "general overall none null", "other others miscellaneous unknown"
+_TO_FIND_THE_SUBJECT = 1000  # sentences
 _SURE = 30.0  # a logit
 
 
@@ -71,7 +73,8 @@ class Matcher:
         settings: MatchSettings,
     ) -> Self:
         centre, own, k = vectors.mean(axis=0), meanings.whole, len(meanings.whole)
-        centred, (has_word, words) = vectors - centre, _common_words(corpus, encoder, settings)
+        centred, (has_word, spelt) = vectors - centre, _common_words(corpus, settings)
+        words = encoder.encode(spelt).astype(np.float32)
         usual = words.sum(axis=0) / max(len(words), 1)
         nearness = unit_length(words - usual) @ unit_length(own - usual).T
         # A label's examples are the sentences with a word that is near it, and near no other.
@@ -92,7 +95,13 @@ class Matcher:
         axes, bias = axes - axes.mean(axis=0), terse * settings.by_prior * (prior - prior.mean())
 
         counts = np.log1p(document_counts(has_word))
-        typical = np.argsort(-words @ centre - settings.subject_frequency * counts)[:1]
+        likeness = words @ centre
+        if isinstance(encoder, StaticEncoder) and encoder.teacher:
+            # A mean of static vectors is near "the", and never near what the texts are all about.
+            whole, step = encoder.teacher(), corpus.n_sentences // _TO_FIND_THE_SUBJECT + 1
+            sample = whole.encode(corpus.sentence_texts(np.arange(0, corpus.n_sentences, step)))
+            likeness = whole.encode(spelt) @ sample.mean(axis=0, dtype=np.float32)
+        typical = np.argsort(-likeness - settings.subject_frequency * counts)[:1]
         general = _named(meanings.names, words[typical], settings.subject_cosine)
         if general is None:
             general = _named(meanings.names, _known(_GENERAL, encoder), settings.leftover_cosine)
@@ -137,16 +146,14 @@ def doubted(shares: Array, doubt: float) -> Array:
     return (1 - doubt) * shares + doubt * shares.mean(axis=1, keepdims=True)
 
 
-def _common_words(
-    corpus: Corpus, encoder: TextEncoder, settings: MatchSettings
-) -> tuple[sparse.csr_array, Array]:
-    """Which of them each sentence has, and their vectors."""
+def _common_words(corpus: Corpus, settings: MatchSettings) -> tuple[sparse.csr_array, list[str]]:
+    """Which of them each sentence has, and the words."""
     corpus = without_private(corpus)
     counts = document_counts(corpus.counts()) * np.array([*map(str.isalpha, corpus.vocabulary)])
     kept = np.argsort(-counts, kind="stable")[: settings.words]
     kept = kept[counts[kept] > 1]
     has_word = binary(count_matrix(corpus.tokens, corpus.token_offsets, len(counts))[:, kept])
-    return has_word, encoder.encode([corpus.vocabulary[at] for at in kept]).astype(np.float32)
+    return has_word, [corpus.vocabulary[at] for at in kept]
 
 
 def _known(words: str, encoder: TextEncoder) -> Array:
