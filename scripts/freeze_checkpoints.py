@@ -3,13 +3,20 @@
 Run this once for each new format version. It never replaces a version that exists.
 """
 
+import os
+import tempfile
 from pathlib import Path
+
+import numpy as np
+from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+from tokenizers import BertWordPieceTokenizer, Tokenizer
 
 import softnn
 from softnn.data.write import write_table
 from softnn.pipeline.checkpoint import FORMAT_VERSION
 
-folder = Path(__file__).parents[1] / "tests" / "checkpoints" / f"format_{FORMAT_VERSION}"
+folder = Path(__file__).resolve().parents[1] / "tests" / "checkpoints" / f"format_{FORMAT_VERSION}"
 folder.mkdir(parents=True)
 example = softnn.load_example()
 example = example[example["label"].map({"billing", "delivery", "website"}.issuperset)]
@@ -30,6 +37,17 @@ models |= {
     n: softnn.SoftClassifier(model_options={"trainer": small}, embedding_options={"dimensions": 8})
     for n in ("codes", "highlights")
 }
+pieces = BertWordPieceTokenizer()
+pieces.train_from_iterator(train["text"], vocab_size=300, show_progress=False)
+vectors = np.random.default_rng(0).standard_normal((pieces.get_vocab_size(), 8), np.float32)
+os.chdir(tempfile.mkdtemp())  # the checkpoint records the encoder's path
+static = StaticEmbedding(Tokenizer.from_str(pieces.to_str()), vectors)
+SentenceTransformer(modules=[static]).save("static", create_model_card=False)
+models["static"] = softnn.SoftClassifier(
+    embedding="distilled",
+    embedding_options={"name": "static", "dimensions": 8},
+    model_options={"filters": 8, "trainer": {"encoder": {"width": 8}}},
+)
 labels = {"codes": mixed["label"], "highlights": train["highlights"]}
 for name, model in models.items():
     texts = (mixed if name == "codes" else train)["text"]
