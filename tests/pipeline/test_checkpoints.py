@@ -49,6 +49,7 @@ def test_released_checkpoints_still_give_their_answers(folder):
 def test_the_current_format_has_released_checkpoints():
     assert {path.name for path in (RELEASED / f"format_{FORMAT_VERSION}").iterdir()} == {
         "cnn",
+        "static",
         "clusters",
         "codes",
         "highlights",
