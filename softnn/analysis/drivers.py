@@ -10,7 +10,7 @@ from softnn.analysis.trends import FALSE_ALARMS
 from softnn.analysis.weighting import effective
 from softnn.core.arrays import Array, normalise_rows
 from softnn.data.periods import Periods
-from softnn.text.copies import copy_groups, group_weights
+from softnn.text.copies import copy_weights
 from softnn.text.corpus import Corpus
 
 LEAST_MENTIONS = 20  # distinct texts with the topic, and as many without
@@ -21,7 +21,7 @@ _LEAST_LETTER = 12  # words; many people give the same shorter answer
 
 def letter_parts(corpus: Corpus, among: Array) -> Array:
     """How much of a text each is, where a form letter counts once."""
-    parts = group_weights(copy_groups(corpus), among)
+    parts = copy_weights(corpus, among)
     return np.where(corpus.doc_lengths >= _LEAST_LETTER, parts, 1) * among
 
 

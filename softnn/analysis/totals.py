@@ -64,10 +64,6 @@ class Rows(NamedTuple):
         """A row far off topic has no confidence."""
         return (self.learned["confidence"].to_numpy(float) > 0) & ~self.known.any(axis=1)
 
-    def grouped(self, by_label: Array) -> Array:
-        codebook = self.pipeline.codebook
-        return codebook.with_parents(codebook.merged(by_label))
-
 
 @dataclass(frozen=True)
 class Tally:
@@ -89,7 +85,7 @@ class Tally:
         weights, guessed, mentions = rows.weights, rows.is_guessed, rows.mentions
         shares = answer_shares(rows.learned) * weights[:, None]
         confidence = rows.learned["confidence"].to_numpy(float)
-        is_named = rows.grouped(rows.known > 0)
+        is_named = rows.pipeline.codebook.grouped(rows.known > 0)
 
         def summed(weights: Array, values: Array) -> Array:  # not BLAS, as threads call this
             return np.einsum("n,nk->k", weights, values)
@@ -130,7 +126,7 @@ class Tally:
         answered = new.answered / np.maximum(every.answered, 1e-300)
         left = 1 - (new.mentions + old.mentions) / np.maximum(every.mentions, 1e-300)
         counts = self.mentions * left.clip(min=0)
-        counts[0] = self.mentions[0] + growth * weights @ sample.grouped(true > 0)
+        counts[0] = self.mentions[0] + growth * weights @ sample.pipeline.codebook.grouped(true > 0)
         unlabelled = self.unlabelled - scale * (new.unlabelled + old.unlabelled)
         return replace(
             self,
@@ -158,10 +154,7 @@ class Tally:
     def totals(self, pipeline: Pipeline) -> pd.DataFrame:
         """The table of `SoftClassifier.totals`, the largest share first, and then any parents."""
         codebook, n_guessed = pipeline.codebook, self.unlabelled.sum()
-
-        def grouped(by_label: Array) -> Array:
-            return codebook.with_parents(codebook.merged(by_label))
-
+        grouped = codebook.grouped
         (total, squares), by_mention = self.moments[:, 0], self.moments[:, 1:]
         worth = efficiency(total, squares, *by_mention)
         guessed, variance = map(grouped, self._shares(pipeline))

@@ -122,6 +122,10 @@ class Codebook:
             return by_topic
         return np.concatenate([by_topic, self.of_parents(by_topic)], axis=-1)
 
+    def grouped(self, by_label: Array) -> Array:
+        """Sums along the last axis, from labels to `names`."""
+        return self.with_parents(self.merged(by_label))
+
     def then(self, frame: Frame) -> Self:
         """With further changes. They name the present topics, or the labels inside them."""
         by_topic = defaultdict(list)

@@ -226,13 +226,11 @@ class Pipeline:
 
     def topic_sentiment(self, predictions: Predictions, given: Judgements | None = None) -> Array:
         """For each text, that of the topics and then of their parents. `given` is by label."""
-        own, codebook = predictions.learned or predictions, self.codebook
+        own = predictions.learned or predictions
         assert own.sentiment is not None
-
-        def grouped(by_label: Array) -> Array:
-            return codebook.with_parents(codebook.merged(by_label))
-
-        return by_topic(own.corpus, own.sentiment, own.sentence_shares, grouped, given)
+        return by_topic(
+            own.corpus, own.sentiment, own.sentence_shares, self.codebook.grouped, given
+        )
 
 
 def _without(corpus: Corpus, shares: Array, is_aside: Array) -> tuple[Corpus, Array]:

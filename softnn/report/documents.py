@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from softnn.analysis.corpus import CorpusAnalysis
-from softnn.core.arrays import Array, offsets_of, take_rows
+from softnn.core.arrays import Array, offsets_of, owners, take_rows
 from softnn.core.cache import digest
 from softnn.pipeline.answers import answer_shares
 from softnn.pipeline.coded import named_topics
@@ -121,7 +121,7 @@ def _hundredths(values: Array) -> Array:
 def _lists(members: sparse.csr_array, values: Array | None = None) -> list[list[Any]]:
     """The columns that each row has, in order; or its `values` in those columns."""
     members = members.sorted_indices()
-    rows = np.repeat(np.arange(members.shape[0]), np.diff(members.indptr))
+    rows = owners(members.indptr)
     flat = (members.indices if values is None else values[rows, members.indices]).tolist()
     edges = members.indptr.tolist()
     return [flat[start:stop] for start, stop in pairwise(edges)]

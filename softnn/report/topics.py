@@ -27,10 +27,10 @@ def topic_views(filters: Filters, quotable: Corpus | None) -> list[View]:
     analysis, codebook = filters.analysis, filters.analysis.pipeline.codebook
     k, every = len(codebook.topics), filters.all
     parents = np.append(codebook.parent_places, np.full(len(codebook.parents), -1))
+    said = every.weights @ analysis.coding.shares[every.mask, :k].sum(axis=1)
     views = []
     for place, name in enumerate(codebook.names):
         own = every.where("topic", place)
-        said = every.weights @ analysis.coding.shares[every.mask, :k].sum(axis=1)
         share = own.weights @ analysis.coding.shares[own.mask, place] / (said or 1)
         views.append(
             {

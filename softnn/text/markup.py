@@ -25,9 +25,6 @@ _SURE_TAG = re.compile(
     rf"<(?:/?(?i:{'|'.join(sorted((_BLOCKS | _INLINE) - {'img'}))}){_ATTRIBUTES}\s*/?>"
     r"|!--.|/style>|img [^<>]*src=.?(?:https?|cid|data):)"
 )
-_TAG = re.compile(
-    rf"<(?:/?(?i:{'|'.join(sorted(_BLOCKS | _INLINE))}){_ATTRIBUTES}\s*/?>|!--.|/style>)"
-)
 _TAG = re.compile(r"</?[A-Za-z][\w:-]*(?:\s[^>]*|/)?>")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7};|#[xX][\da-fA-F]{1,6};|\w{2,8};)")
 _CODES = (

@@ -10,6 +10,12 @@ def document_counts(counts: sparse.csr_array) -> Array:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
+def commonest(counts: Array, least: int, most: int) -> Array:
+    """The sorted places of the `most` highest counts, of those that reach `least`."""
+    kept = np.argsort(-counts, kind="stable")[:most]
+    return np.sort(kept[counts[kept] >= least])
+
+
 def inverse_frequency(doc_counts: Array, n_docs: int) -> Array:
     return (np.log((1 + n_docs) / (1 + doc_counts)) + 1).astype(np.float32)
 

@@ -21,7 +21,7 @@ from softnn.text.corpus import Corpus, count_matrix
 from softnn.text.language import stems
 from softnn.text.layout import Layout
 from softnn.text.private import BLANK, without_private
-from softnn.text.tfidf import binary
+from softnn.text.tfidf import binary, commonest, document_counts
 from softnn.text.words import hash_pieces, hash_words, stem_hashes
 
 _TOKENS_AT_A_TIME = 200_000
@@ -224,6 +224,4 @@ def _commonest(keys: Array, offsets: Array, least_rows: int, most: int) -> Array
     """The sorted keys that stand in `least_rows` rows or more."""
     ids, distinct = pd.factorize(keys)
     counts = count_matrix(ids.astype(np.int32), offsets, len(distinct))
-    rows = np.bincount(counts.indices, minlength=len(distinct))
-    kept = np.flatnonzero(rows >= least_rows)
-    return np.sort(distinct[kept[np.argsort(-rows[kept], kind="stable")[:most]]])
+    return np.sort(distinct[commonest(document_counts(counts), least_rows, most)])

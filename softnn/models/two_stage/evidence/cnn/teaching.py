@@ -16,12 +16,12 @@ from softnn.core.device import sent
 from softnn.core.linalg import unit_length
 from softnn.embeddings.distilled import StaticEncoder
 from softnn.models.two_stage.evidence.cnn.network import Convolution, Sentences
-from softnn.models.two_stage.evidence.cnn.words import BLANK, WordTable, commonest
+from softnn.models.two_stage.evidence.cnn.words import BLANK, WordTable
 from softnn.models.two_stage.evidence.source import TrainingSet
 from softnn.models.two_stage.layers import Embedding, Linear
 from softnn.models.two_stage.training import Loss, shuffled_batches, train
 from softnn.text.corpus import Corpus
-from softnn.text.tfidf import document_counts
+from softnn.text.tfidf import commonest, document_counts
 
 _LEAST_SENTENCES, _MOST_STEMS = 4, 5000  # for a stem to get a vector
 _LONGEST_HALF = 80  # characters

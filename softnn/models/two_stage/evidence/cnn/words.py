@@ -12,19 +12,13 @@ from softnn.embeddings.corpus import corpus_vectors, window_vectors
 from softnn.embeddings.vectors import WordEncoder
 from softnn.models.two_stage.evidence.source import TrainingSet
 from softnn.models.two_stage.terms import Terms
-from softnn.text.tfidf import binary, document_counts, inverse_frequency, unit_rows
+from softnn.text.tfidf import binary, commonest, document_counts, inverse_frequency, unit_rows
 
 BLANK = 0  # the row that is all zeros
 _MOST_STEMS, _MOST_PIECES = 20_000, 20_000
 _MOST_TOKENS = 600_000  # to learn the vectors from
 _OWN_LENGTH, _OUTSIDE_LENGTH, _SPELLING_LENGTH = 0.7, 0.7, 0.5  # of the kinds of vectors
 _SENTENCES_PER_DIMENSION, _FEW_DIMENSIONS = 40, 16
-
-
-def commonest(counts: Array, least: int, most: int) -> Array:
-    """Their sorted places."""
-    kept = np.argsort(-counts, kind="stable")[:most]
-    return np.sort(kept[counts[kept] >= least])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +48,7 @@ class WordTable:
         terms, corpus = data.terms, data.terms.corpus
         docs = rng.permutation(len(corpus))
         docs = docs[: np.searchsorted(corpus.doc_lengths[docs].cumsum(), _MOST_TOKENS) + 1]
-        sample = terms.of(corpus.take(docs)) if len(docs) < len(corpus) else terms
+        sample = terms.take(docs) if len(docs) < len(corpus) else terms
         present = sample.sentences.stems
         stems = commonest(document_counts(present), 2, _MOST_STEMS)
         table, present = cls.blank(terms, stems, 0), present[:, stems]
