@@ -196,10 +196,12 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, texts: Texts) -> Array:
         """Shares of shape (n_texts, n_classes). A text with no known word gets the prior."""
-        predictions = self.read(texts)
-        return or_prior(
-            predictions.corpus.document_shares(predictions.sentence_shares), self.pipeline_.prior
-        )
+        pipeline = self._pipeline
+        if isinstance(texts, Predictions):
+            shares = texts.corpus.document_shares(self.read(texts).sentence_shares)
+        else:
+            shares = pipeline.document_shares(Corpus.in_language(texts, pipeline.language))
+        return or_prior(shares, pipeline.prior)
 
     def predict(self, texts: Texts) -> Array:
         """The largest topic of each text: always one of `classes_`."""

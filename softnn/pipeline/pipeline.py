@@ -42,6 +42,7 @@ class Decision(NamedTuple):
     shares: Array
     confidence: Array
     named: Array  # a mask of the topics, which stand only if the text is sure enough
+    in_domain: Array | None  # the scores that the off-topic rule went by
 
 
 @dataclass
@@ -100,19 +101,33 @@ class Pipeline:
         shares[~is_hidden] = own.sentence_shares
         return self.view(own._replace(corpus=corpus, sentence_shares=shares, is_aside=is_aside))
 
-    def _read(self, corpus: Corpus, is_aside: Array) -> Predictions:
+    def document_shares(self, corpus: Corpus) -> Array:
+        """Those that follow from `read`, with no time spent on mentions or sentiment."""
+        is_aside = self.find_asides(corpus)
+        shares = self._output(shown := without(corpus, hidden(corpus, is_aside))).sentence_shares
+        shares = shares if self.is_topic.all() else shares[:, self.is_topic]
+        found = shown.document_shares(self.codebook.merged(shares))
+        if is_aside.any():
+            found[corpus.by_document(~is_aside) == 0] = 0
+        return found
+
+    def _output(self, corpus: Corpus) -> Output:
         model = self.model
-        shares, margins, named = (
+        output = (
             model.output(corpus)
             if isinstance(model, HasOutput)
             else Output(np.asarray(model.sentence_shares(corpus)))
         )
-        no_topic = non_answers(corpus, self.claimed)
-        if shares.shape != (corpus.n_sentences, len(self.is_topic)):
+        if (shape := output.sentence_shares.shape) != (corpus.n_sentences, len(self.is_topic)):
             raise InputError(
-                f"model={self.name} gave shares of the shape {shares.shape}. sentence_shares must "
+                f"model={self.name} gave shares of the shape {shape}. sentence_shares must "
                 "give a row for each sentence and a column for each class."
             )
+        return output
+
+    def _read(self, corpus: Corpus, is_aside: Array) -> Predictions:
+        shares, margins, named = self._output(corpus)
+        no_topic = non_answers(corpus, self.claimed)
         is_known = row_sums(shares) > 0
         if not self.is_topic.all():
             no_topic |= corpus.document_shares(shares)[:, ~self.is_topic].sum(axis=1) > 0.5
@@ -164,26 +179,35 @@ class Pipeline:
         return self.confidence(*_without(predictions.corpus, shares, is_aside))
 
     def decide(self, predictions: Predictions) -> Decision:
-        corpus, thresholds = predictions.corpus, self.thresholds
-        own = without(corpus, hidden(corpus, predictions.is_aside))
+        corpus = predictions.corpus
         shares, confidence, in_domain = side_by_side(
             corpus.n_sentences,
             lambda: corpus.document_shares(predictions.sentence_shares),
             lambda: self.own_confidence(predictions),
-            lambda: self.domain and thresholds.off_topic and self.domain(own),
+            lambda: self._domain_scores(predictions),
         )
         is_known = row_sums(shares) > 0
-        confidence *= is_known & ~predictions.no_topic
-        if self.domain and thresholds.off_topic:
-            ceiling = thresholds.off_topic.ceiling(in_domain, confidence)
-            ceiling *= min(thresholds.confidence, LEAST_CONFIDENCE)
-            confidence = np.minimum(confidence, ceiling)
+        confidence = self.capped(confidence * (is_known & ~predictions.no_topic), in_domain)
         shares[~is_known] = self.prior
         least = self.mentions.thresholds if self.mentions else USUAL_THRESHOLD
-        return Decision(shares, confidence, with_largest(predictions.mentions >= least, shares))
+        named = with_largest(predictions.mentions >= least, shares)
+        return Decision(shares, confidence, named, in_domain)
+
+    def _domain_scores(self, predictions: Predictions) -> Array | None:
+        if not (self.domain and self.thresholds.off_topic):
+            return None
+        corpus = predictions.corpus
+        return self.domain(without(corpus, hidden(corpus, predictions.is_aside)))
+
+    def capped(self, confidence: Array, in_domain: Array | None) -> Array:
+        """After the off-topic rule."""
+        if in_domain is None or not self.thresholds.off_topic:
+            return confidence
+        ceiling = self.thresholds.off_topic.ceiling(in_domain, confidence)
+        return np.minimum(confidence, ceiling * min(self.thresholds.confidence, LEAST_CONFIDENCE))
 
     def answers(self, predictions: Predictions, mentions: bool = False) -> pd.DataFrame:
-        shares, confidence, named = self.decide(predictions)
+        shares, confidence, named, _ = self.decide(predictions)
         named = named & ((confidence >= self.thresholds.confidence) & (confidence > 0))[:, None]
         table = answer_table(predictions, self.classes, shares, confidence, named)
         return self.completed(table, predictions, named, mentions)

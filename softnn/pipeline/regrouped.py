@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from softnn.core.arrays import Array
+from softnn.core.arrays import Array, row_sums
 from softnn.pipeline.answers import Predictions
 from softnn.pipeline.codebook import Codebook
 from softnn.pipeline.pipeline import Decision, Pipeline, with_largest
@@ -61,12 +61,15 @@ class Regrouped(Pipeline):
         if not codebook.merges:
             return decision
         folded = np.zeros_like(own.sentence_shares)
-        folded[:, codebook.leaders] = codebook.merged(own.sentence_shares)
-        confidence = self.learned.decide(own._replace(sentence_shares=folded)).confidence
+        folded[:, codebook.leaders] = predictions.sentence_shares
+        confidence = self.own_confidence(own._replace(sentence_shares=folded))
+        is_known = own.corpus.by_document(row_sums(folded), own.corpus.word_counts) > 0
+        confidence = self.capped(confidence * (is_known & ~own.no_topic), decision.in_domain)
         shares = codebook.merged(decision.shares)
         is_same = codebook.places[decision.shares.argmax(axis=1)] == shares.argmax(axis=1)
         confidence = np.maximum(confidence, decision.confidence * is_same)
-        return Decision(shares, confidence, with_largest(codebook.merged(decision.named), shares))
+        named = with_largest(codebook.merged(decision.named), shares)
+        return Decision(shares, confidence, named, decision.in_domain)
 
 
 def regrouped(pipeline: Pipeline, codebook: Codebook) -> Pipeline:

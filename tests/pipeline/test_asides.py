@@ -48,6 +48,13 @@ def test_a_text_of_asides_has_no_topic(model):
     assert answers["on_topic"].fillna(-1).tolist() == [0, 0, 1, -1, 0]
 
 
+@pytest.mark.parametrize("codebook", [None, {"money": ["billing", "returns"]}])
+def test_predict_proba_gives_the_shares_of_a_whole_reading(model, held_out, codebook):
+    texts = ["Hello there!", f"Hi,\n{PARCEL}\n{FOOTER}", "", "zzzq", *held_out["text"]]
+    model = model.with_codebook(codebook)
+    assert_allclose(model.predict_proba(texts), model.predict_proba(model.read(texts)), atol=1e-7)
+
+
 def test_a_line_that_goes_with_one_label_keeps_its_topic(model):
     assert model.explain(f"{PARCEL} {CLAIM}")["on_topic"].tolist() == [1, 1]
 
