@@ -3,7 +3,7 @@ defaults:
   - embedding: corpus  # first, so that a model may choose another
   - model: cnn
   - trainer: default
-  - topics: lda
+  - topics: clusters
   - tracker: none
   - _self_
   - experiment: null

@@ -51,7 +51,8 @@ models["static"] = softnn.SoftClassifier(
 labels = {"codes": mixed["label"], "highlights": train["highlights"]}
 for name, model in models.items():
     texts = (mixed if name == "codes" else train)["text"]
-    model.fit(texts, labels.get(name, train["label"])).fit_subtopics(train["text"])
+    model.fit(texts, labels.get(name, train["label"]))
+    model.fit_subtopics(train["text"], method="lda" if name == "markemes" else "clusters")
     model.save(folder / name / "model")
     write_table(
         model.annotate(new, subtopics=True).assign(text=new), folder / name / "answers.jsonl"

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from softnn.workflows.results import TrainingRun as TrainingRun
     from softnn.workflows.train import run_training as run_training
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Each name is imported on first use, so that `import softnn` loads neither torch nor pandas.
 _HOMES = {

@@ -35,7 +35,8 @@ Options:
   report.by              A column of dates or groups, or [several,columns], for trends
   report.outcome         A rating or a yes/no column, to see which topics go with it
   report.texts           How much text the report carries: none, examples or all (default)
-  topics                 Sub-topics by lda (default), lsa, plsa or none
+  topics                 Sub-topics by clusters (default), lda, lsa, plsa or none
+  topics.from            An earlier run, whose sub-topics keep their names
   experiment             newsgroups, reuters, cfpb, banking77, soft_study or markemes
   tracker                mlflow logs the options, losses, scores and report. Default: none
   seed, device           Default: 0, auto

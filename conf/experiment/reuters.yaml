@@ -2,6 +2,9 @@
 # python -m softnn.train experiment=reuters
 #
 # Reuters-21578 (ModApte): 90 classes, and often several for one story.
+defaults:
+  - override /topics: lda  # as in the paper
+
 data:
   corpus: reuters
   label: labels

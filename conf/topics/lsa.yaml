@@ -1,5 +1,5 @@
 defaults:
-  - lda
+  - clusters
   - _self_
 
 name: lsa

@@ -15,6 +15,7 @@ PARTS = {
     "fuzzy": "fuzzy k-means against scikit-fuzzy and scikit-learn",
     "clusters": "model=clusters against NMF and LDA",
     "topics": "sub-topics against tomotopy, scikit-learn and gensim",
+    "subcodes": "sub-topics against people's sub-codes, beside NMF and k-means; names that last",
     "by_class": "sub-topics from sentences, from whole documents, and with no classes",
     "coherence": "NPMI against gensim",
     "pretrained": "a pretrained encoder; 20 Newsgroups raw and Reuters",

@@ -14,6 +14,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 import softnn
 from benchmarks.common import commonest, corpus, data_path, show, timed
 from softnn.evaluation.topic_quality import score_topics
+from softnn.topics.options import METHODS
 
 K = 20
 _WORDS = {"stop_words": "english", "token_pattern": r"(?u)\b[a-zA-Z]{3,}\b"}
@@ -91,7 +92,7 @@ def main() -> None:
         table = commonest(corpus(name), 10) if name == "reuters" else corpus(name)
         methods = {peer: (partial(_by_class, fit, table), 1) for peer, fit in PEERS.items()}
         discover = partial(softnn.discover_topics, table["text"], table["label"], n_topics=K)
-        methods |= {f"softnn {m}": (partial(discover, method=m), 3) for m in ("lda", "plsa", "lsa")}
+        methods |= {f"softnn {m}": (partial(discover, method=m), 3) for m in METHODS}
         rows = {}
         for method, (fit, repeats) in methods.items():
             seconds, topics = timed(fit, repeats)

@@ -88,20 +88,16 @@ def _subtopics(
 ) -> tuple[list[Series], sparse.csr_array]:
     """A text is in one sub-topic of each topic that it has a share in."""
     found, corpus = pipeline.subtopics, predictions.corpus
-    keys = [
-        (place, name)
-        for place, own in enumerate(found.by_class if found else [])
-        for name in own.names
-    ]
-    columns, cells, left = {key: n for n, key in enumerate(keys)}, [], shares.copy()
-    for _ in range(_MOST_WITH_SUBTOPICS):
-        if not (found and left.any()):
-            break
-        tops = np.where(left.any(axis=1), left.argmax(axis=1), -1)
-        names = found.within(corpus, predictions.sentence_shares, tops)
-        pairs = enumerate(zip(tops.tolist(), names, strict=True))
-        cells += [(doc, columns[key]) for doc, key in pairs if key in columns]
-        left[np.arange(len(left)), tops] = 0
-    places = tuple(np.array(cells, int).reshape(-1, 2).T)
-    series = [Series(place, number) for number, (place, _) in enumerate(keys)]
-    return series, sparse.csr_array((np.ones(len(cells)), places), (len(corpus), len(keys)))
+    if found is None:
+        return [], sparse.csr_array((len(corpus), 0))
+    places = [place for place, own in enumerate(found.by_class) for _ in own.names]
+    asked = sparse.csr_array(shares)
+    for doc in np.flatnonzero(np.diff(asked.indptr) > _MOST_WITH_SUBTOPICS):
+        own = asked.data[slice(*asked.indptr[doc : doc + 2])]
+        own[np.argsort(-own, kind="stable")[_MOST_WITH_SUBTOPICS:]] = 0
+    asked.eliminate_zeros()
+    cells = found.within(
+        corpus, predictions.sentence_shares, asked.tocsc(), pipeline.sentence_vectors
+    )
+    series = [Series(place, number) for number, place in enumerate(places)]
+    return series, sparse.csr_array((np.ones(len(cells[0])), cells), (len(corpus), len(places)))

@@ -15,6 +15,7 @@ from softnn.text.boilerplate import own_offsets
 from softnn.text.copies import copy_weights
 from softnn.text.corpus import Corpus
 from softnn.text.phrases import Phrases, Vocabulary
+from softnn.text.shown_words import completed
 from softnn.topics.subtopics import unlike
 
 _LEAST_USES = 5  # in texts that are no copies of each other
@@ -79,7 +80,9 @@ class EmergingPhrases:
         for terms in self.themes(counted, baseline, self.is_word, 1):
             docs = self.holders(terms, baseline) & counted
             phrases, sentences = self._shown(terms, docs)
-            rate = float(baseline.uses[terms[0]] / known.n_docs)
+            spelt = completed(self.terms.spellings(self.kept[terms[:40]]), self.corpus)
+            first = next((term for term, word in zip(terms, spelt, strict=False) if word), terms[0])
+            rate = float(baseline.uses[first] / known.n_docs)
             found.append(Theme(None, phrases, docs, rate, sentences))
         return found
 
@@ -144,12 +147,14 @@ class EmergingPhrases:
         """A theme's phrases, and its typical sentences."""
         corpus, ids = self.corpus, self.kept[terms]
         phrases: list[str] = []
-        for phrase in self.terms.spellings(ids[:40]):
+        for phrase in filter(None, completed(self.terms.spellings(ids[:40]), corpus)):
             words = set(phrase.split())
             inside = [at for at, other in enumerate(phrases) if set(other.split()) < words]
             if inside and inside[0] > 0 and " " not in phrases[inside[0]]:
                 phrases[inside[0]] = phrase  # "student privacy" says more than "privacy"
-            elif not any(words & {w for w in other.split() if len(w) > 3} for other in phrases):
+            elif phrase not in phrases and not any(
+                words & {w for w in other.split() if len(w) > 3} for other in phrases
+            ):
                 phrases.append(phrase)
         scores = self._in_sentences[:, ids] @ (1 / np.sqrt(np.arange(len(ids)) + 2))
         scores *= docs[corpus.sentence_docs] / np.sqrt(corpus.word_counts + 10)

@@ -12,8 +12,8 @@ from softnn.core.linalg import unit_length
 from softnn.data.corrections import MOST_TO_REVIEW
 from softnn.data.labels import Targets, label_key
 from softnn.embeddings.documents import document_points, neighbour_graph, smoothed
+from softnn.embeddings.pooling import document_vectors
 from softnn.metrics.mentions import named_by_share
-from softnn.models.protocol import HasVectors
 from softnn.pipeline.answers import Predictions, answer_shares
 from softnn.pipeline.pipeline import Pipeline
 from softnn.text.copies import copy_groups, copy_weights, one_of_each
@@ -74,8 +74,8 @@ def _topics(answers: pd.DataFrame, classes: list[Any]) -> list[list[Any]]:
 
 
 def _points(pipeline: Pipeline, corpus: Corpus, rng: np.random.Generator) -> Array:
-    model = pipeline.model
-    meanings = model.document_vectors(corpus) if isinstance(model, HasVectors) else None
+    if (meanings := pipeline.sentence_vectors(corpus)) is not None:
+        meanings = document_vectors(meanings, corpus.word_counts, corpus.sentence_offsets)
     return np.pad(document_points(corpus, meanings, rng), ((0, 0), (0, 1)))
 
 

@@ -24,6 +24,7 @@ from softnn.data.sampling import MOST_FOR_TOTALS, sample_rows
 from softnn.metrics.coverage import check_precision
 from softnn.models.registry import ModelPlan
 from softnn.pipeline.answers import Predictions, or_prior, sentence_table
+from softnn.pipeline.checkpoint import read_subtopics
 from softnn.pipeline.codebook import Codebook, Frame
 from softnn.pipeline.fitting import fit_pipeline
 from softnn.pipeline.migrations import NOT_SAVED
@@ -36,6 +37,7 @@ from softnn.sentiment.options import check_sentiment
 from softnn.text.corpus import Corpus, Texts, check_same_length
 from softnn.text.highlights import by_words
 from softnn.topics.options import check_topic_options
+from softnn.topics.subtopics import SubTopics
 
 
 class SoftClassifier(ClassifierMixin, BaseEstimator):
@@ -221,15 +223,15 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         pipeline = self._pipeline
         if subtopics and pipeline.subtopics is None:
             raise InputError(
-                "This model has no sub-topics. Train with topics=lda, or call fit_subtopics first."
+                "This model has no sub-topics. Train without topics=none, or call fit_subtopics."
             )
         predictions = self.read(texts)
         table = pipeline.answers(predictions, mentions)
         if subtopics and pipeline.subtopics:
             wanted = table["status"] == "ok"
             table["subtopic"] = pipeline.subtopics.assign(
-                predictions.corpus, predictions.sentence_shares, wanted
-            )
+                predictions.corpus, predictions.sentence_shares, wanted, pipeline.sentence_vectors
+            ).tolist()
         return table.set_axis(texts.index) if isinstance(texts, pd.Series) else table
 
     def sentences(self, texts: Texts) -> pd.DataFrame:
@@ -306,25 +308,29 @@ class SoftClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def fit_subtopics(
-        self, texts: Texts, *, method: str = "lda", n_topics: int | str = "auto"
+        self,
+        texts: Texts,
+        *,
+        method: str = "clusters",
+        n_topics: int | str = "auto",
+        earlier: "SoftClassifier | str | Path | None" = None,
     ) -> pd.DataFrame:
         """Find sub-topics in the sentences that belong to each class, and keep them in the model.
 
+        Those of an `earlier` model, checkpoint or run that are still there keep their names.
         Returns the table of `discover_topics`, with each sub-topic's typical `sentences`.
         """
-        from softnn.topics.discover import find_subtopics
-
         check_topic_options(method, n_topics)
         learned, codebook = self._pipeline.learned, self.pipeline_.codebook
+        carried = None if earlier is None else _subtopics_of(earlier)
         predictions = self.read(texts)
-        own, corpus = learned.view(predictions), predictions.corpus
-        learned.subtopics = find_subtopics(
-            corpus, own.by_class(), learned.classes, method, n_topics, self.random_state
+        learned.subtopics = learned.find_subtopics(
+            learned.view(predictions), method, n_topics, self.random_state, carried
         )
         self.pipeline_ = regrouped(learned, codebook)
         found = self.pipeline_.subtopics
         assert found
-        typical = found.typical_sentences(corpus, predictions.by_class())
+        typical = found.typical_sentences(predictions.corpus, predictions.by_class())
         return found.table().assign(sentences=typical)
 
     def describe(self, texts: Texts) -> dict[Any, list[str]]:
@@ -372,6 +378,17 @@ def _targets(corpus: Corpus, labels: Any, unmarked: str) -> Targets | None:
     targets = as_targets(labels)
     check_same_length(corpus, targets)
     return by_words(targets.partly_marked() if unmarked == "unknown" else targets, corpus)
+
+
+def _subtopics_of(earlier: Any) -> SubTopics:
+    if isinstance(earlier, str | Path):
+        return read_subtopics(Path(earlier).expanduser())
+    if not (isinstance(earlier, SoftClassifier) and (found := earlier._pipeline.learned.subtopics)):
+        raise InputError(
+            "earlier has no sub-topics to carry over. Give a model on which fit_subtopics was "
+            "called, or the folder of its checkpoint or run."
+        )
+    return found
 
 
 def load(folder: str | Path, *, device: str = "auto") -> SoftClassifier:

@@ -40,6 +40,7 @@ _TEXT_KEYS = _LIST_KEYS | {
     "report.date_format",
     "report.outcome",
     "report.path",
+    "topics.from",
     "topics.reference",
     "topics.reference_text",
     "tracker.experiment",

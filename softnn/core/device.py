@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.metadata import version
-from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from threadpoolctl import ThreadpoolController
 
 from softnn.core.errors import InputError, SoftnnError
-from softnn.core.threads import Item, Result, ahead, map_threads
+from softnn.core.threads import Item, Result, SharedSetting, ahead, map_threads
 
 if TYPE_CHECKING:
     import torch
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     from softnn.core.arrays import Array
 
 _NO_MEMORY = re.compile("out of memory|ALLOC(ATION)?_FAILED")  # from torch, CUDA, cuBLAS or cuDNN
-# The settings of torch are global: the first call in changes them, and the last out restores them.
-_settings, _settings_lock, _n_calls = ExitStack(), Lock(), 0
 
 
 @cache
@@ -86,22 +83,11 @@ def _reporting_memory() -> Iterator[None]:
 @contextmanager
 def computing_on(name: "str | torch.device") -> Iterator[None]:
     """On a card: float32 in full, sums in a fixed order, and one clear error if memory runs out."""
-    global _n_calls
     if not may_be_cuda(name) or resolve_device(name).type != "cuda":
         yield
         return
-    try:
-        with _settings_lock:
-            _n_calls += 1
-            if _n_calls == 1:
-                _make_exact(_settings)
-        with _reporting_memory():
-            yield
-    finally:
-        with _settings_lock:
-            _n_calls -= 1
-            if _n_calls == 0:
-                _settings.close()
+    with _exactly(), _reporting_memory():
+        yield
 
 
 def _make_exact(undo: ExitStack) -> None:
@@ -129,6 +115,9 @@ def _make_exact(undo: ExitStack) -> None:
         # False alarms here: no two sentences share a token, and cuBLAS has only one stream.
         undo.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "embedding_bag_backward_cuda_max|Deterministic.*CuBLAS")
+
+
+_exactly = SharedSetting(_make_exact)
 
 
 def has_bfloat16(device: "torch.device") -> bool:

@@ -1,6 +1,7 @@
 """The linear algebra that several methods share."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -26,6 +27,25 @@ def leading_directions(
 def unit_length(rows: Array) -> Array:
     """Scale each row to length 1. A row of zeros stays as it is."""
     return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+
+
+def ridge_regression(
+    blocks: list[Any], targets: Array, ridge: float, steps: int = 12
+) -> list[Array]:
+    """The weights of each block of features, dense or sparse, for all columns of `targets`.
+
+    Conjugate gradients on the dual. scikit-learn's take one sparse block, and a column at a time.
+    """
+    dual, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
+    squares = (residual**2).sum(axis=0)
+    for _ in range(steps):
+        moved = ridge * direction + sum(block @ (block.T @ direction) for block in blocks)
+        step = squares / ((direction * moved).sum(axis=0) + 1e-20)
+        dual += step * direction
+        residual -= step * moved
+        before, squares = squares, (residual**2).sum(axis=0)
+        direction = residual + squares / (before + 1e-20) * direction
+    return [block.T @ dual for block in blocks]
 
 
 def logistic_regression(

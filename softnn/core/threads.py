@@ -4,10 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain, islice
-from threading import Thread, local
+from threading import Lock, Thread, local
 from typing import Any, TypeVar
+
+from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,6 +20,31 @@ _MOST_PARTS = 16
 _ROWS_FOR_THREADS = 2000
 _MOST_STREAMS = 6  # more would only wait for the interpreter
 _thread = local()  # one of a stream starts no threads, as the others fill the cores
+
+
+class SharedSetting:
+    """Of the whole process: the first call in makes the change, and the last out undoes it."""
+
+    def __init__(self, change: Callable[[ExitStack], Any]) -> None:
+        self.change, self.undo, self.lock, self.n_calls = change, ExitStack(), Lock(), 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        try:
+            with self.lock:
+                self.n_calls += 1
+                if self.n_calls == 1:
+                    self.change(self.undo)
+            yield
+        finally:
+            with self.lock:
+                self.n_calls -= 1
+                if self.n_calls == 0:
+                    self.undo.close()
+
+
+# For many small products on softnn's own threads, which BLAS's would fight over the cores.
+one_blas_thread = SharedSetting(lambda undo: undo.enter_context(threadpool_limits(1, "blas")))
 
 
 def n_threads() -> int:

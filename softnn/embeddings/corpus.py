@@ -5,11 +5,21 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, normalise_rows, owners
 from softnn.core.linalg import leading_directions, unit_length
-from softnn.text.tfidf import document_counts, scaled, tfidf, with_values
+from softnn.text.tfidf import (
+    binary,
+    document_counts,
+    inverse_frequency,
+    scaled,
+    tfidf,
+    unit_rows,
+    with_values,
+)
 
 _WINDOW = 3  # words on each side
 _CONTEXT_POWER = 0.75  # so that a rare neighbour does not look telling by chance
 _FEW_NEIGHBOURS = 12
+_KEYWORDS = 20  # of a document
+_MOST_PAIRS = 2_000_000
 
 
 def corpus_vectors(counts: sparse.csr_array, dimensions: int, rng: np.random.Generator) -> Array:
@@ -18,9 +28,7 @@ def corpus_vectors(counts: sparse.csr_array, dimensions: int, rng: np.random.Gen
     Terms that stand in the same documents get like vectors, of length 1 at most.
     """
     directions, strengths = leading_directions(tfidf(counts), dimensions, rng)
-    doc_counts = document_counts(counts)[:, None]
-    trust = doc_counts / (doc_counts + 1.5)  # a few documents say little about a word
-    return (unit_length(directions * strengths) * trust).astype(np.float32)
+    return (unit_length(directions * strengths) * _trust(counts)).astype(np.float32)
 
 
 def window_vectors(
@@ -39,10 +47,41 @@ def window_vectors(
     counts = sparse.csr_array((np.ones(pairs.shape[1], np.float32), tuple(pairs)), (n_terms,) * 2)
     counts = (counts + counts.T).tocsr()
     totals = counts.sum(axis=1)
+    trust = totals / (totals + _FEW_NEIGHBOURS)
+    return (_pmi_vectors(counts, dimensions, rng) * trust[:, None]).astype(np.float32)
+
+
+def keyword_vectors(counts: sparse.csr_array, dimensions: int, rng: np.random.Generator) -> Array:
+    """The same by each document's most telling terms, so that like vectors share a subject."""
+    docs = rng.permutation(counts.shape[0])
+    lengths = np.minimum(np.diff(counts.indptr)[docs], _KEYWORDS)
+    idf = inverse_frequency(doc_counts := document_counts(counts), len(docs))
+    rows = scaled(counts[docs[np.cumsum(lengths**2) <= _MOST_PAIRS]], None, idf * (doc_counts > 1))
+    order = np.argsort(owners(rows.indptr) - rows.data / (rows.data.max(initial=0) + 1.0))
+    ranks = np.arange(rows.nnz) - rows.indptr[:-1].repeat(np.diff(rows.indptr))
+    rows.data[order[ranks >= _KEYWORDS]] = 0
+    rows.eliminate_zeros()
+    used = np.flatnonzero(document_counts(rows))
+    rows = unit_rows(binary(rows[:, used]))
+    found = _pmi_vectors((rows.T @ rows).tocsr(), dimensions, rng, passes=1) * _trust(rows)
+    vectors = np.zeros((counts.shape[1], found.shape[1]), np.float32)
+    vectors[used] = found
+    return vectors
+
+
+def _trust(counts: sparse.csr_array) -> Array:
+    """A few documents say little about a word."""
+    doc_counts = document_counts(counts)[:, None]
+    return doc_counts / (doc_counts + 1.5)
+
+
+def _pmi_vectors(
+    counts: sparse.csr_array, dimensions: int, rng: np.random.Generator, passes: int = 2
+) -> Array:
+    totals = counts.sum(axis=1)
     as_context = normalise_rows(totals**_CONTEXT_POWER)
     ratios = scaled(counts, 1 / totals.clip(min=1), 1 / as_context.clip(min=1e-12))
     pmi = with_values(ratios, np.log(ratios.data).clip(min=0))
     pmi.eliminate_zeros()
-    directions, strengths = leading_directions(pmi.T.tocsr(), dimensions, rng)
-    trust = totals / (totals + _FEW_NEIGHBOURS)
-    return (unit_length(directions * np.sqrt(strengths)) * trust[:, None]).astype(np.float32)
+    directions, strengths = leading_directions(pmi.T.tocsr(), dimensions, rng, passes)
+    return unit_length(directions * np.sqrt(strengths))

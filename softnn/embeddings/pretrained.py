@@ -78,7 +78,8 @@ class SentenceEncoder:
         """(n_sentences, dimensions) in float16."""
         sentences = [" ".join(sentence[: 40 * _LONGEST].split()) for sentence in sentences]
         if len(self.known) * self.dimensions > _MOST_REMEMBERED:
-            self.known = {}
+            wanted = set(map(hash, sentences))  # sub-topics read the same texts again
+            self.known = {key: own for key, own in self.known.copy().items() if key in wanted}
         known = self.known
         new = sorted({text for text in sentences if hash(text) not in known}, key=len)
         for at in range(0, len(new), _SENTENCES_AT_A_TIME):

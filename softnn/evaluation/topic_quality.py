@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from softnn.core.arrays import Array
-from softnn.core.linalg import unit_length
 from softnn.pipeline.answers import Predictions
+from softnn.pipeline.pipeline import Pipeline
 from softnn.text.copies import copy_groups, one_of_each
 from softnn.text.folds import hold_out
 from softnn.topics.coherence import coherence, diversity
-from softnn.topics.discover import find_subtopics
+from softnn.topics.earlier import likeness
 from softnn.topics.index import ReferenceIndex
-from softnn.topics.subtopics import ClassTopics, SubTopics
 
 LEAST_REFERENCE = 50  # distinct texts; in fewer, hardly any pair of words is seen together
 _PARTS = 3  # one of these is held out
@@ -49,13 +48,13 @@ def held_out_texts(predictions: Predictions, seed: int | None) -> tuple[Array, A
 
 
 def held_out_coherence(
-    found: SubTopics,
+    pipeline: Pipeline,
     predictions: Predictions,
     method: str,
     seed: int | None,
     unit: tuple[int | None, int],
 ) -> tuple[pd.DataFrame | None, int]:
-    """A row of `coherence` for each of `found`, or None; and the number of texts to score on.
+    """A row of `coherence` for each sub-topic, or None; and the number of texts to score on.
 
     Words are chosen to go together in the texts of their fit, so those cannot score them. The
     search is made again without some texts, and a topic gets the score of its twin on these.
@@ -63,18 +62,17 @@ def held_out_coherence(
     fitting, held = held_out_texts(predictions, seed)
     if len(held) < LEAST_REFERENCE:
         return None, len(held)
-    part = predictions.take(fitting)
-    twins = find_subtopics(part.corpus, part.by_class(), found.classes, method, found.asked, seed)
+    found = pipeline.subtopics
+    assert found
+    twins = pipeline.find_subtopics(predictions.take(fitting), method, found.asked, seed)
     index = ReferenceIndex.from_texts(list(map(predictions.corpus.own_text, held)), *unit)
     places, first = [], 0
     for own, other in zip(found.by_class, twins.by_class, strict=True):
         has_twins = own.words and other.words
-        places += list(first + _most_alike(own, other)) if has_twins else [-1] * len(own.words)
+        places += (
+            list(first + likeness(own, other).argmax(axis=1))
+            if has_twins
+            else [-1] * len(own.words)
+        )
         first += len(other.words)
     return coherence(twins.table()["words"], index).reindex(places), len(held)
-
-
-def _most_alike(own: ClassTopics, other: ClassTopics) -> Array:
-    """For each of `own`, the topic of `other` with the nearest weights of words, by cosine."""
-    _, here, there = np.intersect1d(own.term_hashes, other.term_hashes, return_indices=True)
-    return (own.word_topics[here].T @ unit_length(other.word_topics.T).T[there]).argmax(axis=1)

@@ -88,8 +88,8 @@ class HasOutput(Protocol):
 
 @runtime_checkable
 class HasVectors(Protocol):
-    def document_vectors(self, corpus: "Corpus") -> Array | None:
-        """Near for texts that mean the same. The review spreads its rows by them."""
+    def sentence_vectors(self, corpus: "Corpus") -> Array | None:
+        """Near for sentences that mean the same. Sub-topics and the review go by them."""
 
 
 @runtime_checkable

@@ -74,7 +74,7 @@ def fields_from(state: State, kind: type) -> dict[str, Any]:
             found[name] = state.arrays[name]
         elif name not in state.values and hasattr(kind, name):
             continue  # it keeps its default
-        elif not (value := state.values[name]):
+        elif not (value := state.values[name]) and not (value == {} and _is_record(hint)):
             found[name] = value
         elif hint is sparse.csr_array:
             found[name] = hint(tuple(map(state.get(name).get, _SPARSE_PARTS)), tuple(value))

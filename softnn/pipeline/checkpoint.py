@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import safetensors.numpy
@@ -13,10 +13,13 @@ import safetensors.numpy
 from softnn.core.atomic import atomic_folder
 from softnn.core.errors import CheckpointError, InputError
 from softnn.data.dataset import Columns
-from softnn.models.state import State
+from softnn.models.state import State, restored
 from softnn.pipeline.migrations import upgrade
 
-FORMAT_VERSION = 3
+if TYPE_CHECKING:
+    from softnn.topics.subtopics import SubTopics
+
+FORMAT_VERSION = 4
 RUN_SUBFOLDER = "model"
 _ENCODERS = {"model": "encoder", "sentiment": "sentiment"}  # the folder of each part that has one
 _MANIFEST, _WEIGHTS = "model.json", "weights.safetensors"
@@ -106,6 +109,20 @@ def read_checkpoint(folder: Path) -> dict[str, State]:
         }
         upgrade(manifest["format_version"], parts)
         return parts
+
+
+def read_subtopics(folder: Path) -> "SubTopics":
+    """Without building the model, so that its encoder or its plug-in need not be there."""
+    from softnn.topics.subtopics import SubTopics  # reading the columns must stay quick
+
+    parts = read_checkpoint(folder)
+    if "subtopics" not in parts:
+        raise CheckpointError(
+            f"The model in {folder} has no sub-topics to carry over. Name a run that has a "
+            "topics.csv, or leave topics.from out."
+        )
+    with reporting_damage(folder):
+        return restored(parts["subtopics"], SubTopics)
 
 
 def _plain(value: Any) -> Any:

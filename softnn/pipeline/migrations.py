@@ -77,6 +77,17 @@ def upgrade(version: int, parts: dict[str, State]) -> None:
         (parameters["model_options"] or {}).pop("descriptions", None)
     if version < 3 and name in ("cnn", "linear", "descriptions"):
         _into_modules(parts["model"], bool(parts["earlier_mentions"].values["weights"]))
+    if version < 4 and "subtopics" in parts:
+        _name_subtopics(parts["subtopics"].values)
+
+
+def _name_subtopics(values: dict[str, Any]) -> None:
+    """Their names followed from their words."""
+    from softnn.topics.naming import listed_names
+
+    for found in values["by_class"].values():
+        found["names"] = listed_names(found["words"])
+    values["whole_words"] = False
 
 
 def _into_records(parts: dict[str, State], name: str) -> None:
@@ -97,6 +108,7 @@ def _into_records(parts: dict[str, State], name: str) -> None:
     if subtopics := parts.get("subtopics"):
         by_place = {str(place): own for place, own in enumerate(subtopics.values["classes"])}
         subtopics.nest("by_class", State(by_place, subtopics.arrays))
+        subtopics.values["classes"] = [""] * len(by_place)  # only the model knows them
     if name == "clusters":
         model.nest("chain", State({"stickiness": model.values["stickiness"]}, model.arrays))
     if name == "markemes":

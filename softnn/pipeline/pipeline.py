@@ -21,7 +21,7 @@ from softnn.core.lookup import first_with
 from softnn.core.threads import side_by_side
 from softnn.data.dataset import Columns
 from softnn.data.labels import label_key
-from softnn.models.protocol import HasOutput, Model, Output
+from softnn.models.protocol import HasOutput, HasVectors, Model, Output
 from softnn.pipeline.answers import Predictions, answer_shares, answer_table
 from softnn.pipeline.codebook import Codebook
 from softnn.sentiment.highlights import Judgements
@@ -154,6 +154,22 @@ class Pipeline:
         if self.quantifier and self.quantifier.plain_errors is None:
             return summed(mentions).clip(max=1)
         return -np.expm1(summed(np.log1p(-mentions.astype(float).clip(max=1 - 1e-12))))
+
+    def sentence_vectors(self, corpus: Corpus) -> Array | None:
+        return self.model.sentence_vectors(corpus) if isinstance(self.model, HasVectors) else None
+
+    def find_subtopics(
+        self,
+        predictions: Predictions,
+        method: str,
+        n_topics: int | str,
+        seed: int | None,
+        earlier: SubTopics | None = None,
+    ) -> SubTopics:
+        from softnn.topics.discover import find_subtopics  # predicting needs none of its imports
+
+        texts = predictions.corpus, predictions.by_class(), self.classes
+        return find_subtopics(*texts, method, n_topics, seed, self.sentence_vectors, earlier)
 
     def find_asides(self, corpus: Corpus) -> Array:
         if self.asides is None:

@@ -12,7 +12,7 @@ from softnn.pipeline.answers import Predictions
 from softnn.pipeline.codebook import Codebook
 from softnn.pipeline.pipeline import Decision, Pipeline, with_largest
 from softnn.text.corpus import Corpus
-from softnn.topics.subtopics import ClassTopics, SubTopics
+from softnn.topics.subtopics import MergedTopics, SubTopics
 
 _SHARED_PARTS = {entry.name for entry in fields(Pipeline)} - {"prior", "subtopics", "held_out"}
 
@@ -87,27 +87,12 @@ def regrouped(pipeline: Pipeline, codebook: Codebook) -> Pipeline:
 
 def _subtopics(found: SubTopics, codebook: Codebook) -> SubTopics:
     by_topic = [
-        _joined([found.by_class[label] for label in np.flatnonzero(codebook.places == place)])
+        MergedTopics.of(
+            [found.by_class[label] for label in np.flatnonzero(codebook.places == place)]
+        )
         for place in range(len(codebook.topics))
     ]
     return replace(found, classes=codebook.topics, by_class=by_topic)
-
-
-def _joined(parts: list[ClassTopics]) -> ClassTopics:
-    """A merged topic has the sub-topics of all its parts."""
-    if len(parts) == 1:
-        return parts[0]
-    terms = np.unique(np.concatenate([part.term_hashes for part in parts]))
-    blocks = [np.zeros((len(terms), len(part.words)), np.float32) for part in parts]
-    for block, part in zip(blocks, parts, strict=True):
-        block[np.searchsorted(terms, part.term_hashes)] = part.word_topics
-    return ClassTopics(
-        sum(part.n_docs for part in parts),
-        [words for part in parts for words in part.words],
-        [size for part in parts for size in part.sizes],
-        terms,
-        np.hstack(blocks),
-    )
 
 
 def _held_out(learned: Pipeline, codebook: Codebook) -> pd.DataFrame:

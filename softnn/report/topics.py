@@ -12,8 +12,8 @@ from softnn.report.filters import MOODS, Filters, Selection
 from softnn.report.rendering import COLOURS
 from softnn.sentiment.topics import LEAST_FELT
 from softnn.text.corpus import Corpus
+from softnn.topics.class_texts import column_of
 from softnn.topics.keywords import class_keywords
-from softnn.topics.subtopics import column_of
 
 View = dict[str, Any]
 _MOST_QUOTES = 1500

@@ -8,15 +8,16 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import regex
 
 from softnn.models.registry import model_spec
 from softnn.report.privacy import masked, private_spans
 from softnn.text.corpus import Corpus
 from softnn.text.frequencies import is_common
+from softnn.text.segmentation import whole_words
+from softnn.text.shown_words import in_whole_words, word_uses
 from softnn.text.tokenise import normal_form
-from softnn.topics.subtopics import topic_names
+from softnn.topics.naming import listed_names, made_distinct
 
 if TYPE_CHECKING:
     from softnn.analysis.corpus import CorpusAnalysis
@@ -38,7 +39,22 @@ class Wording:
         self._shown: dict[str, str] = {}
 
     def keywords(self, phrases: Iterable[str]) -> list[str]:
-        return [phrase for phrase in phrases if all(map(self._allows, _WORD.findall(phrase)))]
+        return [phrase for phrase in phrases if all(map(self._allows, self._words(phrase)))]
+
+    def _words(self, phrase: str) -> list[str]:
+        """As the texts' words are counted."""
+        words = [normal_form(word) for word in _WORD.findall(phrase)]
+        return [
+            part
+            for word in words
+            for part in ([word] if word in self._uses else whole_words([word])[0])
+        ]
+
+    def _named(self, name: str, words: list[str]) -> str:
+        """A topic whose name may not be shown goes by those of its words that may."""
+        if self.keywords([name]):
+            return name
+        return listed_names([self.keywords(words) or [_NAMELESS]])[0]
 
     def _allows(self, word: str) -> bool:
         uses, hidden = self._uses[word], self._masked_uses[word]
@@ -85,7 +101,8 @@ class Wording:
         named: list[tuple[str, list[str]]] = []
         for topics in found.by_class if found else []:
             words = list(map(self.keywords, topics.words))
-            named += zip(topic_names([own or [_NAMELESS] for own in words]), words, strict=True)
+            names = made_distinct(list(map(self._named, topics.names, topics.words)), words)
+            named += zip(names, words, strict=True)
         return named
 
     @cached_property
@@ -98,10 +115,16 @@ class Wording:
         # A model that needs no labels may have named its topics by lists of the texts' words.
         n_lists = sum(", " in label and label == label.lower() for label in learned)
         is_found = 2 * n_lists >= len(learned)
-        is_found = is_found and model_spec(pipeline.name).labels in ("optional", "ignored")
+        needs = model_spec(pipeline.name).labels
+        is_found = is_found and needs in ("optional", "ignored")
+        model: Any = pipeline.model
+        words = dict(zip(learned, model.words, strict=True)) if needs == "ignored" else {}
         for label in labels:
-            is_list = is_found and label in learned
-            shown = ", ".join(self.keywords(label.split(", "))) if is_list else label
+            if label in words:
+                shown = self._named(label, words[label])
+            else:
+                is_list = is_found and label in learned
+                shown = ", ".join(self.keywords(label.split(", "))) if is_list else label
             if (shown := masked(shown) or _NAMELESS) != label:
                 taken[shown] += 1
                 changed[label] = shown if taken[shown] == 1 else f"{shown} ({taken[shown]})"
@@ -123,8 +146,8 @@ class Wording:
 
 
 def _word_counts(corpus: Corpus) -> Counter[str]:
-    counts = np.bincount(corpus.tokens, minlength=len(corpus.vocabulary)).tolist()
-    return Counter(dict(zip(corpus.vocabulary, counts, strict=True)))
+    """Of pairs of characters too, by which some models name their topics."""
+    return word_uses(in_whole_words(corpus)) | word_uses(corpus)
 
 
 @cache

@@ -15,13 +15,14 @@ LETTER, CAPITAL, DIGIT, MARK, KATAKANA, UNSPACED = range(10, 16)
 AT_SIGNS = "@", "\uff20", "%40", "%2540", "&#64;", "&#064;"
 LINK_SIGNS = "://", "www."
 
+UNSPACED_LETTER = r"[[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"
 _KINDS = [
     (NEWLINE, r"[\n\r\v\f\x85\u2028\u2029]"),
     (SPACE, r"[\s\x1c-\x1f\u200b\ufeff]"),
     (MARK, r"[[\p{M}\u200c\u200d\xad]--[\ufe00-\ufe0f]]"),
     (DIGIT, r"\p{N}"),
     (KATAKANA, r"[[\p{Katakana}\u30fc\uff70\uff9e\uff9f]&&\p{L}]"),
-    (UNSPACED, r"[[\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"),
+    (UNSPACED, UNSPACED_LETTER),
     (CAPITAL, r"[\p{Lu}\p{Lt}]"),
     (LETTER, r"\p{L}"),
     (STOP, r"[.!?…]"),

@@ -13,9 +13,11 @@ from softnn.text.corpus import Corpus, count_matrix, once_for_a_vocabulary
 from softnn.text.language import stop_words
 from softnn.text.words import stem_hashes
 
-# Three letters or more; or two, in scripts that pack more into a character. Not "xxxx" or "aaah".
+# Three letters or more; or two, in scripts that pack more into a character. Not "xxxx" or "aaah",
+# nor hiragana alone, which is grammar.
 _READABLE = regex.compile(
-    r"(?!(.)\1\1)(?!.*xxx)(?:[\p{L}\p{M}]{3,40}|[\p{Han}\p{Hangul}\p{Katakana}\p{Thai}]\p{L})"
+    r"(?!(.)\1\1)(?!.*xxx)(?!\p{Hiragana}+$)"
+    r"(?:[\p{L}\p{M}]{3,40}|[\p{Han}\p{Hangul}\p{Katakana}\p{Thai}]\p{L})"
 )
 
 

@@ -19,6 +19,7 @@ from softnn.text.messages import Cell, as_cell, own_parts
 from softnn.text.tokenise import tokenise
 
 Found = TypeVar("Found")
+_MANY_TO_SORT = 20_000
 LONGEST_TEXT = 50_000_000  # characters
 
 
@@ -251,6 +252,8 @@ def count_matrix(ids: Array, offsets: Array, n_columns: int) -> sparse.csr_array
         (np.ones(kept.sum(), np.float32), ids[kept], offsets_of(kept)[offsets].astype(np.int32)),
         shape=(len(offsets) - 1, n_columns),
     )
+    if matrix.nnz > max(n_columns, _MANY_TO_SORT):
+        matrix = matrix.tocsc().tocsr()  # sorts each row in linear time
     matrix.sum_duplicates()
     return matrix
 

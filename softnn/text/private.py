@@ -1,7 +1,6 @@
 """What no model may keep: numbers, addresses, and words of one text that are not common."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +17,7 @@ from softnn.text.words import find_words
 BLANK = np.uint64(1)  # in place of a word's hash
 # Copies count as one text. But many people give the same short answer, or fill in the same form.
 _SHORT_ANSWER = 3  # words
-_MANY_COPIES = 10
+MANY_COPIES = 10
 _SIGNS = AT_SIGNS + LINK_SIGNS
 # Chinese and Thai have no spaces to end an address.
 _PART = r"[^\s\u0e00-\u0eff\u3000-\u9fff]"
@@ -53,15 +52,26 @@ def blanked(corpus: Corpus, is_kept: Array) -> Corpus:
     )
 
 
-def _addresses(corpus: Corpus) -> Iterator[Array]:
+def without_addresses(text: str) -> str:
+    return _ADDRESS.sub(" ", text) if _has_sign(text) else text
+
+
+@once_for_a_corpus
+def _addresses(corpus: Corpus) -> list[Array]:
     """Their runs of tokens. The words alone would not do: all of jane.smith@mail.com are common."""
-    texts, offsets = corpus.texts, corpus.doc_token_offsets
-    for doc in {doc for sign in _SIGNS for doc, text in enumerate(texts) if sign in text}:
-        text = corpus.own_text(doc)
-        starts, _ = find_words(*encode(text + " ")[:2])
-        for found in _ADDRESS.finditer(text):
-            places = offsets[doc] + np.searchsorted(starts, found.span())
-            yield places.clip(max=offsets[doc + 1])
+    offsets, runs = corpus.doc_token_offsets, []
+    for doc, text in enumerate(corpus.texts):
+        if _has_sign(text) and _has_sign(text := corpus.own_text(doc)):
+            starts, _ = find_words(*encode(text + " ")[:2])
+            for found in _ADDRESS.finditer(text):
+                places = offsets[doc] + np.searchsorted(starts, found.span())
+                runs.append(places.clip(max=offsets[doc + 1]))
+    return runs
+
+
+def _has_sign(text: str) -> bool:
+    """One character is found many times as fast as several."""
+    return any(sign in text for sign in _SIGNS if sign[0] in text)
 
 
 def _storable(plain: Corpus, corpus: Corpus) -> Array:
@@ -71,7 +81,7 @@ def _storable(plain: Corpus, corpus: Corpus) -> Array:
     is_short = corpus.doc_lengths <= _SHORT_ANSWER
     groups = np.where(is_short, -1 - np.arange(len(corpus)), copy_groups(corpus))
     kept = in_several(counts.indices, groups[owners(counts.indptr)], n_words)
-    kept |= n_texts >= _MANY_COPIES
+    kept |= n_texts >= MANY_COPIES
     kept &= np.array([not _DIGIT.search(word) for word in plain.vocabulary], bool)
     rest = np.flatnonzero(~kept & (n_texts > 0)).tolist()  # "mp3" and "2nd" are common words
     kept[rest] = is_common([plain.vocabulary[word] for word in rest], corpus.language)

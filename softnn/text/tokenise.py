@@ -31,7 +31,7 @@ class Tokenised(NamedTuple):
 
 def tokenise(texts: list[str], language: str) -> Tokenised:
     """Words are numbered in order of appearance, so the result does not depend on the threads."""
-    runs = batches(offsets_of(_spaced_lengths(texts)), _CHARACTERS_AT_A_TIME) or [(0, 0)]
+    runs = batches(offsets_of(spaced_lengths(texts)), _CHARACTERS_AT_A_TIME) or [(0, 0)]
     parts = map_threads(lambda run: _tokenise_part(texts[slice(*run)], language), runs)
     if len(parts) == 1:
         return parts[0]
@@ -47,18 +47,11 @@ def tokenise(texts: list[str], language: str) -> Tokenised:
     )
 
 
-def hash_tokens(texts: list[str]) -> tuple[Array, Array, Array]:
-    """Words without sentences: the distinct hashes, the tokens, and each text's first token."""
-    codes, kinds, lower = encode(" ".join([*texts, " "]))
-    starts, _, _, hashes, tokens = _read_words(codes, kinds, lower)
-    return hashes, tokens, np.searchsorted(starts, offsets_of(_spaced_lengths(texts)))
-
-
-def _spaced_lengths(texts: list[str]) -> Array:
+def spaced_lengths(texts: list[str]) -> Array:
     return np.fromiter(map(len, texts), np.int64, len(texts)) + 1
 
 
-def _read_words(
+def read_words(
     codes: Array, kinds: Array, lower: Array, verbatim: bool = False
 ) -> tuple[Array, Array, list[str], Array, Array]:
     starts, ends = find_words(codes, kinds)
@@ -73,12 +66,12 @@ def _read_words(
 
 def _tokenise_part(texts: list[str], language: str) -> Tokenised:
     codes, kinds, lower = encode(" ".join([*texts, " "]))
-    starts, ends, words, hashes, tokens = _read_words(codes, kinds, lower, is_verbatim(language))
+    starts, ends, words, hashes, tokens = read_words(codes, kinds, lower, is_verbatim(language))
     abbreviations = np.zeros(len(words), bool)
     before_dot = (codes[ends] == ord(".")) & (ends - starts <= _LONGEST_ABBREVIATION)
     asked = pd.unique(tokens[before_dot])
     abbreviations[asked] = [is_abbreviation(words[word], language) for word in asked.tolist()]
-    offsets = offsets_of(_spaced_lengths(texts))
+    offsets = offsets_of(spaced_lengths(texts))
     sentences = find_sentences(codes, kinds, offsets, starts, ends, abbreviations[tokens])
     return Tokenised(words, hashes, tokens, *sentences)
 

@@ -1,7 +1,8 @@
 """Finding the sub-topics of each class."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,25 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, take_rows
 from softnn.core.errors import InputError
-from softnn.core.threads import map_threads
+from softnn.core.threads import map_threads, one_blas_thread
 from softnn.data.labels import as_targets
 from softnn.text.content import ContentWords
 from softnn.text.copies import copy_groups, group_weights, one_of_each
 from softnn.text.corpus import Corpus, Texts, check_same_length
-from softnn.text.private import without_private
+from softnn.text.shown_words import storable_words
+from softnn.topics.class_texts import ClassTexts, column_of
+from softnn.topics.clusters import Space, fit_clusters
+from softnn.topics.earlier import Earlier, lasting_names, start_from
 from softnn.topics.methods import fit_topics, fold_in
+from softnn.topics.naming import Namer
 from softnn.topics.options import check_topic_options
-from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts, column_of
+from softnn.topics.subtopics import ClassTopics, Encode, SubTopics
 from softnn.topics.wording import N_WORDS, choose_words
 
 FULL_CLASS = 100  # documents; a smaller class gets fewer topics than were asked for
-_MOST_AUTOMATIC = 20
+MOST_AUTOMATIC = 20
 _MOST_BELIEFS = 50_000_000  # entries × topics; a larger class is fitted on a sample
+_FEW_TERMS = 1000  # for clusters, which can place a text by a word that only it has
 _MOST_PASSAGES = 100_000
 _PASSAGE_SENTENCES = 12
 
@@ -32,7 +38,7 @@ def discover_topics(
     texts: Texts,
     classes: Any,
     *,
-    method: str = "lda",
+    method: str = "clusters",
     n_topics: int | str = "auto",
     weights: Any = None,
     language: str = "auto",
@@ -43,7 +49,7 @@ def discover_topics(
     Parameters
     ----------
     classes : a label, a list of labels or shares for each text; None puts all in one class
-    method : {"lda", "lsa", "plsa"}
+    method : {"clusters", "lda", "lsa", "plsa"}
     n_topics : int or "auto"
         For each class. One with fewer than 100 texts gets fewer, with a warning.
     weights : array of shape (n_texts,), optional
@@ -75,7 +81,7 @@ def discover_topics(
 
 def topic_count(asked: int | str, n_docs: int, n_distinct: float) -> int:
     if isinstance(asked, str):
-        return int(np.clip(np.sqrt(n_distinct) / 2, 1, _MOST_AUTOMATIC))
+        return int(np.clip(np.sqrt(n_distinct) / 2, 1, MOST_AUTOMATIC))
     if n_docs >= FULL_CLASS:
         return asked
     return max(1, min(asked * n_docs // FULL_CLASS, n_docs // 3))
@@ -88,21 +94,32 @@ def find_subtopics(
     method: str,
     n_topics: int | str,
     seed: int | None,
+    encode: Encode | None = None,
+    earlier: SubTopics | None = None,
 ) -> SubTopics:
     """`sentence_weights` (n_sentences, n_classes) says how far each sentence is in each class."""
-    rngs = np.random.default_rng(seed).spawn(len(classes) + 1)
-    groups, content = copy_groups(corpus), ContentWords.of(without_private(corpus))
-    search = _Search(
-        content,
-        content.counts(content.corpus.token_offsets),
-        sparse.csc_array(sentence_weights, dtype=np.float32),
-        groups,
-        _passages(content, groups, rngs[-1]),
-        method,
-        n_topics,
-    )
-    largest_first = np.argsort(-np.diff(search.weights.indptr), kind="stable")
-    found = map_threads(lambda place: search.in_class(place, rngs[place]), largest_first)
+    *rngs, rng = np.random.default_rng(seed).spawn(len(classes) + 1)
+    groups, content = copy_groups(corpus), storable_words(corpus)
+    counts = content.counts(content.corpus.token_offsets)
+    vectors = encode(corpus) if encode and method == "clusters" else None
+    with one_blas_thread():
+        search = _Search(
+            content,
+            counts,
+            vectors,
+            sparse.csc_array(sentence_weights, dtype=np.float32),
+            groups,
+            _passages(content, groups, rng),
+            Space.of(corpus.by_document(counts)[one_of_each(groups)], vectors, rng)
+            if method == "clusters"
+            else None,
+            Namer.of(corpus, content, groups),
+            Earlier(earlier) if earlier else None,
+            method,
+            n_topics,
+        )
+        largest_first = np.argsort(-np.diff(search.weights.indptr), kind="stable")
+        found = map_threads(lambda at: search.in_class(at, classes[at], rngs[at]), largest_first)
     return SubTopics(classes, [found[at] for at in np.argsort(largest_first)], n_topics)
 
 
@@ -121,40 +138,85 @@ def _passages(content: ContentWords, groups: Array, rng: np.random.Generator) ->
 class _Search:
     content: ContentWords
     sentence_counts: sparse.csr_array
+    vectors: Array | None
     weights: sparse.csc_array
     groups: Array
     passages: sparse.csc_array
+    space: Space | None  # for clusters
+    namer: Namer
+    earlier: Earlier | None
     method: str
     n_topics: int | str
 
-    def in_class(self, place: int, rng: np.random.Generator) -> ClassTopics:
-        corpus = self.content.corpus
+    def in_class(self, place: int, name: Any, rng: np.random.Generator) -> ClassTopics:
+        content, corpus = self.content, self.content.corpus
         sentences, weights = column_of(self.weights, place)
         sentences, weights = sentences[weights > 0], weights[weights > 0]
-        docs, counts, sizes = class_counts(corpus, self.sentence_counts, sentences, weights)
-        doc_weights = group_weights(self.groups[docs])  # a form letter counts once
-
-        spread = np.bincount(counts.indices, np.repeat(doc_weights, np.diff(counts.indptr)))
-        # Words of a single text join nothing together, so they serve only where words are scarce.
-        k = topic_count(self.n_topics, len(docs), round(doc_weights.sum()))
-        terms = np.flatnonzero(spread > 1.5)
-        if len(terms) < N_WORDS * k:
-            terms = np.flatnonzero(spread)
+        texts = ClassTexts.of(corpus, self.sentence_counts, sentences, weights, self.vectors)
+        doc_weights = group_weights(self.groups[texts.docs])  # a form letter counts once
+        k = topic_count(self.n_topics, len(texts.docs), round(doc_weights.sum()))
+        terms = self._terms(texts.counts, doc_weights, k)
         if len(terms) == 0:
-            return ClassTopics.empty(len(docs))
-        counts = counts[:, terms]
-        n_sampled = max(1, _MOST_BELIEFS * len(docs) // (counts.nnz * (k + 16)))
-        sample = rng.permutation(len(docs))[:n_sampled]
-        word_topics = fit_topics(self.method, counts[sample], doc_weights[sample], k, rng)
-        topic_sizes = sizes @ fold_in(counts, word_topics)
-        order = np.argsort(-topic_sizes, kind="stable")
-        word_topics = word_topics[:, order]
+            return ClassTopics.empty(len(texts.docs))
+
+        fit = partial(self._fit, texts, doc_weights, terms, rng)
+        (found, splits), names = fit(k), {}
+        if self.earlier and (earlier := self.earlier.of_class(name, content, texts)).words:
+            most = max(MOST_AUTOMATIC, len(earlier.words)) if self.n_topics == "auto" else k
+            start = start_from(earlier, found, content, texts, doc_weights, most)
+            found, splits = (found, splits) if start is None else fit(start.shape[1], start)
+            names = lasting_names(earlier, found)
 
         tokens, _ = take_rows(corpus.token_offsets, sentences)
-        spelt = self.content.spellings(corpus.tokens[tokens])
+        spelt = content.spellings(corpus.tokens[tokens])
         words = [
             [corpus.vocabulary[word] for word in spelt[terms[chosen]]]
-            for chosen in choose_words(word_topics, terms, self.passages)
+            for chosen in choose_words(found.word_topics, terms, self.passages)
         ]
-        hashes = self.content.term_hashes[terms]
-        return ClassTopics(len(docs), words, topic_sizes[order].tolist(), hashes, word_topics)
+        rows = np.searchsorted(texts.docs, corpus.sentence_docs[sentences])
+        is_main = 2 * weights >= texts.belonging[rows]
+        members = splits * texts.belonging[:, None]
+        named = self.namer(sentences[is_main], members, rows[is_main], words, names)
+        return replace(found, names=named, words=words, kept=list(names.values()))
+
+    def _terms(self, counts: sparse.csr_array, doc_weights: Array, k: int) -> Array:
+        """Words of a single text join nothing together, so they serve where words are scarce."""
+        spread = np.bincount(counts.indices, np.repeat(doc_weights, np.diff(counts.indptr)))
+        terms = np.flatnonzero(spread > 1.5)
+        is_scarce = len(terms) < (_FEW_TERMS if self.space else N_WORDS * k)
+        return np.flatnonzero(spread) if is_scarce else terms
+
+    def _fit(
+        self,
+        texts: ClassTexts,
+        doc_weights: Array,
+        terms: Array,
+        rng: np.random.Generator,
+        k: int,
+        start: Array | None = None,
+    ) -> tuple[ClassTopics, Array]:
+        """The largest first, with no words or names yet; and each text's split over them."""
+        counts, assigner = texts.counts[:, terms], None
+        if self.space and k > 1:
+            groups = self.groups[texts.docs]
+            assigner = fit_clusters(texts, groups, terms, self.space, k, start, rng)
+            splits = assigner(counts, texts.meanings)
+            word_topics = counts.T @ (splits * doc_weights[:, None]).astype(np.float32)
+        else:
+            n_sampled = max(1, _MOST_BELIEFS * len(texts.docs) // (counts.nnz * (k + 16)))
+            rows = rng.permutation(len(texts.docs))[:n_sampled]
+            start = None if start is None else start[rows]
+            word_topics = fit_topics(self.method, counts[rows], doc_weights[rows], k, rng, start)
+            splits = fold_in(counts, word_topics)
+        sizes = texts.sizes @ splits
+        order = np.argsort(-sizes, kind="stable")
+        found = ClassTopics(
+            len(texts.docs),
+            [],
+            [],
+            sizes[order].tolist(),
+            self.content.term_hashes[terms],
+            word_topics[:, order],
+            assigner and assigner.of_topics(order),
+        )
+        return found, splits[:, order]

@@ -19,11 +19,11 @@ from softnn.core.progress import track
 from softnn.core.threads import map_threads, n_threads
 from softnn.data.read import check_readable, stream_column
 from softnn.text.corpus import as_strings
-from softnn.text.tokenise import hash_tokens
+from softnn.text.segmentation import whole_words
 
 _CHARACTERS_IN_A_SEGMENT = 8_000_000
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
-_CACHE_VERSION = 1  # raise this when the tokeniser or the layout changes
+_CACHE_VERSION = 2  # raise this when the tokeniser or the layout changes
 
 
 class Segment(NamedTuple):
@@ -123,7 +123,7 @@ def _parts(texts: Iterable[Any]) -> Iterator[list[str]]:
 def _index(texts: list[str], window: int | None, min_words: int) -> Segment:
     if window is None:
         texts = [paragraph for text in texts for paragraph in _PARAGRAPH_BREAK.split(text)]
-    hashes, tokens, offsets = hash_tokens(texts)
+    _, hashes, tokens, offsets = whole_words(texts)
     order = np.argsort(hashes)
     tokens = np.argsort(order).astype(np.int32)[tokens]
     arguments = (tokens, offsets, window or len(tokens) + 1, min_words)

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from softnn.core.arrays import Array
-from softnn.text.content import ContentWords
 from softnn.text.copies import copy_weights
 from softnn.text.corpus import Corpus
-from softnn.topics.subtopics import ClassTopics, SubTopics, class_counts, column_of
+from softnn.text.shown_words import in_whole_words, without_formulas
+from softnn.topics.class_texts import ClassTexts, column_of
+from softnn.topics.subtopics import ClassTopics, SubTopics
 from softnn.topics.wording import N_WORDS
 
 _TERMS_TO_MATCH = 100
@@ -29,21 +30,21 @@ def marks(counts: Array) -> tuple[Array, Array]:
 
 def class_keywords(corpus: Corpus, by_class: sparse.csc_array, classes: list[Any]) -> SubTopics:
     """One topic for each class, which can find its typical sentences. A form letter counts once."""
-    content, weights = ContentWords.of(corpus), copy_weights(corpus)
+    content, weights = without_formulas(in_whole_words(corpus)), copy_weights(corpus)
+    corpus = content.corpus
     counts = content.counts(corpus.token_offsets)
     used = np.argsort(-np.bincount(counts.indices, minlength=counts.shape[1]), kind="stable")
     used = used[: 2_000_000 // len(classes)]
     mass = np.zeros((len(used), len(classes)))
     for place in range(len(classes)):
-        docs, own, _ = class_counts(corpus, counts, *column_of(by_class, place))
-        mass[:, place] = (weights[docs] @ own)[used]
+        texts = ClassTexts.of(corpus, counts, *column_of(by_class, place))
+        mass[:, place] = (weights[texts.docs] @ texts.counts)[used]
     spelt = content.spellings(corpus.tokens)
     found = []
     for values in marks(mass)[0].T:
         best = np.argsort(-values, kind="stable")[:_TERMS_TO_MATCH]
         best = best[values[best] > 0]
         words = [corpus.vocabulary[word] for word in spelt[used[best[:N_WORDS]]]]
-        found.append(
-            ClassTopics(0, [words], [0], content.term_hashes[used[best]], values[best, None])
-        )
+        hashes = content.term_hashes[used[best]]
+        found.append(ClassTopics(0, [""], [words], [0], hashes, values[best, None]))
     return SubTopics(classes, found, "auto")

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.jit import kernel
-from softnn.core.linalg import leading_directions
+from softnn.core.linalg import leading_directions, unit_length
 from softnn.core.simd import add_lanes, aligned_zeros, lanes, load, maximum, splat, store
 from softnn.text.tfidf import tfidf, with_values
 
@@ -13,19 +13,30 @@ _SWEEPS = 60
 _DOC_PRIOR, _WORD_PRIOR = 0.1, 0.05
 _NO_PRIOR = 1e-6  # PLSA has none; this only keeps its sums off zero
 _FOLD_IN_SWEEPS = 10
+_LOOSENESS = 0.02  # of a start, so that a text can leave its topic
 _LANES = 16  # the widest vector, so that the random start is the same on any processor
 
 
 def fit_topics(
-    method: str, counts: sparse.csr_array, doc_weights: Array, k: int, rng: np.random.Generator
+    method: str,
+    counts: sparse.csr_array,
+    doc_weights: Array,
+    k: int,
+    rng: np.random.Generator,
+    splits: Array | None = None,
 ) -> Array:
-    """The tokens of each word in each topic, (n_words, k). `counts` is (n_docs, n_words)."""
+    """The tokens of each word in each topic, (n_words, k). `counts` is (n_docs, n_words).
+
+    `splits` (n_docs, k) is a start, in place of a random one.
+    """
     per_entry = np.repeat(doc_weights, np.diff(counts.indptr)).astype(np.float32)
     if method == "lsa":
-        return _lsa(counts, per_entry, k, rng)
+        return _lsa(counts, per_entry, k, rng, splits)
     width = -(-k // _LANES) * _LANES
     start = np.zeros((counts.shape[0], width), np.float32)
     start[:, :k] = rng.exponential(size=(counts.shape[0], k))
+    if splits is not None:
+        start[:, :k] = splits + _LOOSENESS * normalise_rows(start[:, :k])
     priors = (_DOC_PRIOR, _WORD_PRIOR, 1.0) if method == "lda" else (_NO_PRIOR, _NO_PRIOR, 0.0)
     entries = counts.indptr, counts.indices, counts.data * per_entry
     return _sweep(*entries, normalise_rows(start), counts.shape[1], k, *priors)[:, :k].clip(min=0)
@@ -94,10 +105,20 @@ def _sweep(
     return by_word.reshape(n_words, width)
 
 
-def _lsa(counts: sparse.csr_array, per_entry: Array, k: int, rng: np.random.Generator) -> Array:
+def _lsa(
+    counts: sparse.csr_array,
+    per_entry: Array,
+    k: int,
+    rng: np.random.Generator,
+    splits: Array | None,
+) -> Array:
     """A direction's topic is the heavier of its two ends. Loadings split each word's tokens."""
     rows = tfidf(with_values(counts, counts.data + 1))
     directions, _ = leading_directions(with_values(rows, rows.data * np.sqrt(per_entry)), k, rng)
+    if splits is not None:  # the same space, turned toward the start
+        pull = directions.T @ (rows.T @ splits)
+        left, _, right = np.linalg.svd(unit_length(pull.T).T, full_matrices=False)
+        directions = directions @ left @ right
     loadings = np.maximum(directions * np.sign((directions**3).sum(axis=0)), 0) ** 2
     tokens = np.bincount(counts.indices, counts.data * per_entry, counts.shape[1])
     return (normalise_rows(loadings) * tokens[:, None]).astype(np.float32)

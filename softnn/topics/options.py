@@ -2,7 +2,7 @@
 
 from softnn.core.errors import check_choice, check_count
 
-METHODS = ("lda", "lsa", "plsa")
+METHODS = ("clusters", "lda", "lsa", "plsa")
 MOST_TOPICS = 200
 
 

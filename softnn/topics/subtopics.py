@@ -1,50 +1,117 @@
 """Fitted sub-topics: their table, and the sub-topic and typical sentences of any texts."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array, normalise_rows, offsets_of
+from softnn.core.arrays import Array, normalise_rows, offsets_of, take_rows
 from softnn.core.errors import listing
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
-from softnn.text.tfidf import binary, with_values
+from softnn.text.shown_words import in_whole_words
+from softnn.text.tfidf import binary, scaled, unit_rows
+from softnn.topics.class_texts import ClassTexts, column_of
 from softnn.topics.methods import fold_in
+from softnn.topics.naming import made_distinct
 
 COLUMNS = ["class", "topic", "name", "size", "words"]
-_WORDS_IN_A_NAME = 3
 _FEW_DOCS = 16  # below this, `auto` gives a class one sub-topic
 _READABLE_SENTENCE = (5, 50)  # words
 
+Encode = Callable[[Corpus], Array | None]  # a vector for each sentence, if there is an encoder
 
-def topic_names(word_lists: list[list[str]]) -> list[str]:
-    """The first few words, and more where an earlier topic has that name."""
-    names: list[str] = []
-    for number, words in enumerate(word_lists, 1):
-        lengths = range(_WORDS_IN_A_NAME, max(len(words), _WORDS_IN_A_NAME) + 1)
-        choices = [", ".join(words[:length]) for length in lengths]
-        names.append(next((c for c in choices if c not in names), f"{choices[0]} ({number})"))
-    return names
+
+class Assigner(NamedTuple):
+    """A linear model of the memberships of clusters."""
+
+    idf: Array  # (n_terms,)
+    by_term: Array  # (n_terms, k)
+    centre: Array  # (dimensions,) of the encoder's vectors; empty with no encoder
+    by_meaning: Array  # (dimensions, k)
+    bias: Array  # (k,)
+
+    def __call__(self, counts: sparse.csr_array, meanings: Array | None) -> Array:
+        scores = unit_rows(scaled(counts, None, self.idf)) @ self.by_term.astype(np.float32)
+        if meanings is not None and len(self.centre):
+            scores += (meanings - self.centre) @ self.by_meaning
+        else:
+            scores[np.diff(counts.indptr) == 0] = -np.inf
+        # Squared, as every cluster gets a little by the noise of the fit.
+        return normalise_rows(np.maximum(scores + self.bias, 0) ** 2)
+
+    def of_topics(self, chosen: Array) -> Self:
+        by_term, by_meaning = self.by_term[:, chosen], self.by_meaning[:, chosen]
+        return self._replace(by_term=by_term, by_meaning=by_meaning, bias=self.bias[chosen])
 
 
 @dataclass(frozen=True, eq=False)
 class ClassTopics:
     n_docs: int
+    names: list[str]
     words: list[list[str]]
     sizes: list[float]
     term_hashes: Array  # (n_terms,)
     word_topics: Array  # (n_terms, k)
+    assigner: Assigner | None = None  # of clusters
+    kept: Sequence[str] = ()  # the names that came from an earlier run
 
     @classmethod
     def empty(cls, n_docs: int) -> Self:
-        return cls(n_docs, [], [], np.zeros(0, np.uint64), np.zeros((0, 0), np.float32))
+        return cls(n_docs, [], [], [], np.zeros(0, np.uint64), np.zeros((0, 0), np.float32))
 
     @property
-    def names(self) -> list[str]:
-        return topic_names(self.words)
+    def reads_vectors(self) -> bool:
+        return self.assigner is not None and len(self.assigner.centre) > 0
+
+    def splits(self, content: ContentWords, texts: ClassTexts) -> Array:
+        """(n_texts, k). A text of which nothing is known is all zeros."""
+        counts = content.as_terms(texts.counts, self.term_hashes)
+        if self.assigner is None:
+            return fold_in(counts, self.word_topics)
+        return self.assigner(counts, texts.meanings)
+
+
+@dataclass(frozen=True, eq=False)
+class MergedTopics(ClassTopics):
+    """The sub-topics of several classes, which a codebook has made one."""
+
+    parts: tuple[ClassTopics, ...] = ()
+
+    @classmethod
+    def of(cls, parts: list[ClassTopics]) -> ClassTopics:
+        if len(parts) == 1:
+            return parts[0]
+        terms = np.unique(np.concatenate([part.term_hashes for part in parts]))
+        blocks = [np.zeros((len(terms), len(part.words)), np.float32) for part in parts]
+        for block, part in zip(blocks, parts, strict=True):
+            block[np.searchsorted(terms, part.term_hashes)] = part.word_topics
+        words = [own for part in parts for own in part.words]
+        return cls(
+            sum(part.n_docs for part in parts),
+            made_distinct([name for part in parts for name in part.names], words),
+            words,
+            [size for part in parts for size in part.sizes],
+            terms,
+            np.hstack(blocks),
+            parts=tuple(parts),
+        )
+
+    @property
+    def reads_vectors(self) -> bool:
+        return any(part.reads_vectors for part in self.parts)
+
+    def splits(self, content: ContentWords, texts: ClassTexts) -> Array:
+        """The words say how much each part gets, and a part's clusters share that out."""
+        splits = super().splits(content, texts)
+        edges = offsets_of(np.array([len(part.words) for part in self.parts]))
+        for part, own in zip(self.parts, np.hsplit(splits, edges[1:-1]), strict=True):
+            if part.assigner:
+                own[:] = own.sum(axis=1, keepdims=True) * part.splits(content, texts)
+        return splits
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +119,7 @@ class SubTopics:
     classes: list[Any]
     by_class: list[ClassTopics]
     asked: int | str
+    whole_words: bool = True  # or pairs of characters, as before format 4
 
     def table(self) -> pd.DataFrame:
         rows = [
@@ -77,34 +145,53 @@ class SubTopics:
         ]
         return f"Small classes got fewer sub-topics: {listing(small, 6)}." if small else ""
 
-    def assign(self, corpus: Corpus, sentence_shares: Array, wanted: Any) -> list[str | None]:
+    def _read(self, corpus: Corpus) -> tuple[ContentWords, sparse.csr_array]:
+        content = ContentWords.of(in_whole_words(corpus) if self.whole_words else corpus)
+        return content, content.counts(content.corpus.token_offsets)
+
+    def assign(self, corpus: Corpus, sentence_shares: Array, wanted: Any, encode: Encode) -> Array:
         """For each `wanted` document, the name of its sub-topic inside its largest class."""
         doc_classes = np.where(wanted, corpus.document_shares(sentence_shares).argmax(axis=1), -1)
-        return self.within(corpus, sentence_shares, doc_classes)
+        docs = np.flatnonzero(doc_classes >= 0)
+        asked = sparse.csc_array(
+            (np.ones(len(docs)), (docs, doc_classes[docs])), (len(corpus), len(self.classes))
+        )
+        docs, rows = self.within(corpus, sentence_shares, asked, encode)
+        names = np.full(len(corpus), None, object)
+        names[docs] = np.array([name for own in self.by_class for name in own.names], object)[rows]
+        return names
 
     def within(
-        self, corpus: Corpus, sentence_shares: Array, doc_classes: Array
-    ) -> list[str | None]:
-        """The same, inside the given class of each document. -1 is none."""
-        content, names = ContentWords.of(corpus), np.full(len(corpus), None, object)
-        sentence_counts = content.counts(corpus.token_offsets)
+        self, corpus: Corpus, sentence_shares: Array, asked: sparse.csc_array, encode: Encode
+    ) -> tuple[Array, Array]:
+        """A sub-topic for each entry of `asked` (n_docs, n_classes), where a word is known.
+
+        Returns the documents, and their rows of the table.
+        """
+        content, counts = self._read(corpus)
+        vectors = encode(corpus) if any(own.reads_vectors for own in self.by_class) else None
+        docs, rows, first = [np.zeros(0, int)], [np.zeros(0, int)], 0
         for place, found in enumerate(self.by_class):
-            sentences = np.flatnonzero(doc_classes[corpus.sentence_docs] == place)
+            sentences, _ = take_rows(corpus.sentence_offsets, column_of(asked, place)[0])
             if found.words and len(sentences):
                 weights = sentence_shares[sentences, place] + np.float32(1e-6)
-                docs, counts, _ = class_counts(corpus, sentence_counts, sentences, weights)
-                splits = fold_in(content.as_terms(counts, found.term_hashes), found.word_topics)
+                texts = ClassTexts.of(corpus, counts, sentences, weights, vectors)
+                splits = found.splits(content, texts)
                 known = splits.any(axis=1)
-                names[docs[known]] = np.array(found.names, object)[splits[known].argmax(axis=1)]
-        return names.tolist()
+                docs.append(texts.docs[known])
+                rows.append(first + splits[known].argmax(axis=1))
+            first += len(found.words)
+        return np.concatenate(docs), np.concatenate(rows)
 
     def typical_sentences(
         self, corpus: Corpus, sentence_weights: sparse.sparray, count: int = 3
     ) -> list[list[str]]:
         """For each row of the table, the sentences that hold most of that topic and least else."""
-        content, weights = ContentWords.of(corpus), sparse.csc_array(sentence_weights)
-        counts, typical = content.counts(corpus.token_offsets), []
-        awkward = np.clip(corpus.word_counts, *_READABLE_SENTENCE) != corpus.word_counts
+        (content, counts), weights = self._read(corpus), sparse.csc_array(sentence_weights)
+        awkward, typical = (
+            np.clip(corpus.word_counts, *_READABLE_SENTENCE) != corpus.word_counts,
+            [],
+        )
         for place, found in enumerate(self.by_class):
             sentences, own = column_of(weights, place)
             present = binary(counts[sentences])
@@ -131,32 +218,3 @@ def unlike(present: sparse.csr_array, ranked: Array, count: int) -> list[int]:
         if len(chosen) == count:
             break
     return list(chosen)
-
-
-def column_of(weights: sparse.csc_array, place: int) -> tuple[Array, Array]:
-    """The sentences of one class, and how far each is in it."""
-    entries = slice(*weights.indptr[place : place + 2])
-    return weights.indices[entries], weights.data[entries]
-
-
-def class_counts(
-    corpus: Corpus, sentence_counts: sparse.csr_array, sentences: Array, weights: Array
-) -> tuple[Array, sparse.csr_array, Array]:
-    """The documents that `sentences` (sorted) are in, their terms, and how much of each they are.
-
-    Repeats of a word count less and less, so that one long list cannot make a topic.
-    """
-    docs, lengths = np.unique(corpus.sentence_docs[sentences], return_counts=True)
-    offsets = offsets_of(lengths)
-    tops = np.maximum.reduceat(weights, offsets[:-1]) if len(docs) else weights
-    gather = sparse.csr_array(
-        (weights / np.repeat(tops, lengths), sentences, offsets), (len(docs), corpus.n_sentences)
-    )
-    counts = gather @ sentence_counts
-    damped = np.minimum(counts.data, 1 + np.log(np.maximum(counts.data, 1)))
-    doc_words = np.bincount(corpus.sentence_docs, corpus.word_counts, len(corpus))[docs]
-    return (
-        docs,
-        with_values(counts, (damped * np.repeat(tops, np.diff(counts.indptr))).astype(np.float32)),
-        tops * (gather @ corpus.word_counts) / doc_words,
-    )

@@ -19,6 +19,7 @@ _LIFT = 0.15  # for keeping to one topic
 _COHESION = 60.0  # for the mean NPMI with the topic's other words
 _ANCHOR_PULL = 1.5
 _REPEAT = 0.5  # for each earlier topic of the class that shows the word
+_LEAST_LIFT, _PADDING = 1.35, 30.0  # what a word loses that is not so many times as likely here
 _WELL_KNOWN = 50  # passages; a word that stands in fewer loses by it
 _MOST_REPEATS = 0.23  # of the words that a class shows
 
@@ -34,6 +35,9 @@ def choose_words(word_topics: Array, terms: Array, passages: sparse.csc_array) -
     tokens = word_topics.T.astype(float) + 1e-3
     relevance = np.log(tokens) + _LIFT * np.log(tokens / tokens.sum(axis=0))
     merit = relevance + np.log(np.minimum(np.diff(passages.indptr)[terms] + 1, _WELL_KNOWN))
+    # A word that a topic uses no more than its class does would only pad it.
+    lifts = tokens / tokens.sum(axis=0) * (tokens.sum() / tokens.sum(axis=1, keepdims=True))
+    merit -= _PADDING * (lifts < min(_LEAST_LIFT, len(tokens) ** 0.5 - 0.1))
     n_candidates = min(_N_CANDIDATES, len(terms))
     is_top = relevance >= np.sort(relevance, axis=1)[:, -min(2 * _N_ANCHORS, len(terms)), None]
     candidates = np.argpartition(-(merit + 100 * is_top), n_candidates - 1)[:, :n_candidates]

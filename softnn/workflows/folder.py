@@ -26,8 +26,8 @@ from softnn.report.page import run_report
 from softnn.report.results import Results
 from softnn.report.workbook import write_summary
 from softnn.topics.coherence import coherence
-from softnn.topics.discover import find_subtopics
 from softnn.topics.index import ReferenceIndex
+from softnn.topics.subtopics import SubTopics
 from softnn.workflows import output
 from softnn.workflows.inputs import TrainingData
 from softnn.workflows.options import TrainOptions
@@ -38,13 +38,17 @@ Then train with model=descriptions model.descriptions=THIS_FILE"""
 
 
 def finish(
-    options: TrainOptions, data: TrainingData, classified: Classified, out: Claim
+    options: TrainOptions,
+    data: TrainingData,
+    classified: Classified,
+    out: Claim,
+    earlier: SubTopics | None,
 ) -> TrainingRun:
     model, predictions, answers, targets, results = classified
     pipeline, rows = model.pipeline_, sample_rows(len(answers))
     sample, results = predictions.take(rows), replace(results, notes=[*results.notes])
     pipeline.subtopics = None  # an earlier job of a sweep may have left its own
-    metrics = _add_subtopics(options, pipeline, sample, len(answers), results)
+    metrics = _add_subtopics(options, pipeline, sample, len(answers), results, earlier)
     # The review and the model's own files are for the next training, so they keep its labels.
     final = model.with_codebook(data.codebook)
     regrouped = final.read(predictions)
@@ -102,21 +106,33 @@ def finish(
 
 
 def _add_subtopics(
-    options: TrainOptions, pipeline: Pipeline, sample: Predictions, n_rows: int, results: Results
+    options: TrainOptions,
+    pipeline: Pipeline,
+    sample: Predictions,
+    n_rows: int,
+    results: Results,
+    earlier: SubTopics | None,
 ) -> dict[str, Any]:
     """To the pipeline and the results. Returns their part of `metrics.json`."""
     asked, seed, corpus = options.topics, options.seed, sample.corpus
     if asked.name == "none":
         return {}
     announce("Finding sub-topics")
-    found = pipeline.subtopics = find_subtopics(
-        corpus, sample.by_class(), pipeline.classes, asked.name, asked.n_topics, seed
+    found = pipeline.subtopics = pipeline.find_subtopics(
+        sample, asked.name, asked.n_topics, seed, earlier
     )
     topics, unit = found.table(), (asked.window, asked.min_words)
     topics["size"] = (topics["size"] * (n_rows / len(corpus))).round(2)
     results.notes += filter(None, [found.note])
+    if earlier:
+        topics["is_new"] = [name not in own.kept for own in found.by_class for name in own.names]
+        results.notes.append(
+            f"{(~topics['is_new']).sum():,} sub-topics keep their names from "
+            f"{Path(str(asked.earlier)).name}, which had {len(earlier.table()):,}. "
+            f"{topics['is_new'].sum():,} are new."
+        )
     if asked.reference is None:
-        scores, n_held = held_out_coherence(found, sample, asked.name, seed, unit)
+        scores, n_held = held_out_coherence(pipeline, sample, asked.name, seed, unit)
         results.reference = f"{n_held:,} held-out texts"
     else:
         index = ReferenceIndex.from_table(asked.reference, asked.reference_text, *unit)

@@ -140,16 +140,25 @@ class ReportOptions(Options):
 
 @dataclass(frozen=True)
 class TopicOptions(Options):
-    name: str = "lda"
+    name: str = "clusters"
     n_topics: int | str = "auto"
     reference: str | Path | None = None
     reference_text: str = "text"
     window: int | None = None
     min_words: int = 1
+    earlier: str | Path | None = None  # `topics.from`, which Python cannot spell
+
+    @classmethod
+    def of(cls, given: Any = None, **more: Any) -> Self:
+        if isinstance(given, Mapping):
+            given = {"earlier" if name == "from" else name: own for name, own in given.items()}
+        return super().of(given, **more)
 
     def check(self) -> None:
         if self.name != "none":
             check_topic_options(self.name, self.n_topics)
+        if not isinstance(self.earlier, str | Path | None):
+            raise InputError(f"topics.from must name a run's folder, not {self.earlier!r}.")
 
 
 @dataclass(frozen=True)
@@ -245,6 +254,7 @@ class TrainOptions(ScoredOptions):
         model = {"name": self.model} | _plain(plan.options if plan.spec.options else plan.given)
         kind = next(name for name, cls in EMBEDDING_OPTIONS.items() if type(plan.embedding) is cls)
         config |= {"trainer": model.pop("trainer")} if "trainer" in model else {}
+        config["topics"]["from"] = config["topics"].pop("earlier")
         del config["model_options"], config["embedding_options"]
         return config | {
             "task": self.study.task if self.study else "train",

@@ -2,9 +2,11 @@
 
 import warnings
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 from softnn.core.claims import Claim
+from softnn.pipeline.checkpoint import read_subtopics
 from softnn.workflows.inputs import read_training_data
 from softnn.workflows.options import TrainOptions
 from softnn.workflows.output import output_folder
@@ -36,7 +38,10 @@ def train(options: TrainOptions) -> Run:
 
 def train_into(options: TrainOptions, out: Claim, cache: TrainingCache) -> Run:
     """Write and publish a folder that is claimed already, as a job of a sweep does."""
-    data = read_training_data(options)
+    data, earlier = read_training_data(options), None
+    # This may be the run that the new one replaces.
+    if options.topics.earlier is not None and options.topics.name != "none":
+        earlier = read_subtopics(Path(options.topics.earlier).expanduser())
     # Torch and the methods load only now, so that bad input is reported at once.
     if options.study:
         from softnn.workflows.study import write_study
@@ -48,6 +53,6 @@ def train_into(options: TrainOptions, out: Claim, cache: TrainingCache) -> Run:
 
         config = options.as_config() | dict.fromkeys(("topics", "mentions", "out", "tracker"))
         classified = cache.classifier.get(config, lambda: classify(options, data, cache))
-        run = finish(options, data, classified, out)
+        run = finish(options, data, classified, out, earlier)
     out.notes += track(options.tracker, run)
     return run

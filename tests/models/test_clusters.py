@@ -33,9 +33,7 @@ def test_planted_topics_are_counted_found_and_named(planted, rng):
     assert softnn.score(mixed, model.annotate(mixed["text"]))["share_error"] < 0.01
     for name, (words, *sentences) in model.describe(mixed["text"]).items():
         own = next(
-            set(planted.vocabulary(t))
-            for t in range(5)
-            if name.split(",")[0] in planted.vocabulary(t)
+            set(planted.vocabulary(t)) for t in range(5) if name.split()[0] in planted.vocabulary(t)
         )
         assert set(words.split(", ")) <= own
         assert len(sentences) == 3

@@ -101,7 +101,7 @@ def test_found_topics_are_named_without_names_and_addresses(single, held_out, mo
     )
     pipeline = softnn.SoftClassifier(model, n_topics=4).fit(texts)
     pipeline.fit_subtopics(texts)
-    assert re.search("sarah|miller", " ".join(pipeline.classes_))
+    assert re.search("sarah|miller", " ".join(pipeline.classes_).lower())
     usual, none = (words_on(pipeline.report(texts, carry=c)) for c in ("all", "none"))
     assert '"word">mohela<' in usual and not re.search("zelda|quuxmail", usual)
     assert not re.search("sarah|miller|mohela|zelda|quuxmail", none)

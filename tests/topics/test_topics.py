@@ -10,7 +10,7 @@ from softnn import InputError, discover_topics
 from softnn.topics import methods
 from softnn.topics.coherence import diversity
 
-METHODS = ["lda", "plsa", "lsa"]
+METHODS = ["clusters", "lda", "plsa", "lsa"]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -118,7 +118,7 @@ def test_the_other_half_of_a_text_stays_out_and_new_texts_get_a_subtopic(planted
     names = softnn.load(tmp_path).annotate(
         [*(planted.text(t, rng) for t in range(4)), ""], subtopics=True
     )["subtopic"]
-    assert all(set(names[topic].split(", ")) <= words(topic) for topic in range(4))
+    assert all(set(names[topic].split()) <= words(topic) for topic in range(4))
     assert names.isna()[4]
     assert model.annotate(mixed, subtopics=True).equals(
         softnn.load(tmp_path).annotate(mixed, subtopics=True)

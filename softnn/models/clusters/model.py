@@ -20,12 +20,13 @@ from softnn.models.options import ClusterOptions
 from softnn.models.protocol import HeldOut, Runtime
 from softnn.models.state import State, fields_from, state_of
 from softnn.text.content import ContentWords
-from softnn.text.copies import copy_weights, sentence_fingerprints
+from softnn.text.copies import copy_groups, copy_weights, sentence_fingerprints
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 from softnn.text.private import without_private
-from softnn.text.tfidf import document_counts, inverse_frequency, tfidf, with_values
-from softnn.topics.subtopics import topic_names
+from softnn.text.shown_words import storable_words
+from softnn.text.tfidf import binary, document_counts, inverse_frequency, tfidf, with_values
+from softnn.topics.naming import Namer
 from softnn.topics.wording import distinctive_terms
 
 _MOST_CELLS = 40_000_000  # tokens × topics; a larger corpus is fitted on a sample
@@ -85,11 +86,26 @@ class ClusterModel:
         centres = None if centres is None else centres[:, order]
         self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness, centres)
 
-        smoothed = self.chain.mass.T + self.settings.naming_smoothing
-        typical = distinctive_terms(normalise_rows(smoothed))
-        self.words = [[spelt[term] for term in terms] for terms in typical]
-        self.classes = topic_names(self.words)
+        self._name(corpus, len(prior))
         return []
+
+    def _name(self, corpus: Corpus, k: int) -> None:
+        self.classes = list(range(k))
+        shares, content = self.sentence_shares(corpus), storable_words(corpus)
+        counts = binary(content.counts(content.corpus.token_offsets))
+        mass = counts.T @ (shares * copy_weights(corpus)[corpus.sentence_docs, None])
+        used = np.flatnonzero(document_counts(counts))
+        typical = distinctive_terms(normalise_rows(mass[used].T + self.settings.naming_smoothing))
+        spelt = content.spellings(content.corpus.tokens)[used]
+        self.words = [[content.corpus.vocabulary[at] for at in spelt[own]] for own in typical]
+        sentences = np.arange(corpus.n_sentences)
+        namer = Namer.of(corpus, content, copy_groups(corpus))
+        self.classes = list(namer(sentences, shares, sentences, self.words))
+
+    def sentence_vectors(self, corpus: Corpus) -> Array | None:
+        if self.term_vectors is None:
+            return None
+        return self._meanings(self._rows(ContentWords.of(corpus)))
 
     def _embed(self, terms: list[str], corpus: Corpus, uses: Array) -> Array | None:
         """Only the terms: with the other words, sentences would cluster by their style."""

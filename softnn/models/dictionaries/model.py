@@ -21,9 +21,10 @@ from softnn.models.state import State, fields_from, state_of
 from softnn.text.corpus import Corpus
 from softnn.text.non_answers import non_answers
 from softnn.text.phrases import Phrases, phrase_keys
+from softnn.text.shown_words import listed_words
 from softnn.text.tfidf import document_counts, inverse_frequency, sublinear, weigh
+from softnn.topics.naming import listed_names
 from softnn.topics.pairs import topic_pairs
-from softnn.topics.subtopics import topic_names
 
 _HEADING = """Rename themes, and add or drop words and phrases.
 A weight may be left out. Then train with model=dictionaries model.dictionaries=THIS_FILE"""
@@ -73,7 +74,9 @@ class DictionaryModel:
             rng = np.random.default_rng(self.runtime.seed)
             members = keywords.clusters(self.runtime.device, rng)
             self.dictionaries = list(filter(None, keywords.dictionaries(members)))
-            self.classes = topic_names([list(words) for words in self.dictionaries])
+            self.classes = listed_names(
+                [listed_words(words, corpus) for words in self.dictionaries]
+            )
         else:
             targets, keywords = (
                 usable_labels(corpus, targets),

@@ -22,8 +22,9 @@ from softnn.models.state import State, fields_from, state_of
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
 from softnn.text.private import without_private
+from softnn.text.shown_words import listed_words
 from softnn.text.tfidf import sublinear, tfidf
-from softnn.topics.subtopics import topic_names
+from softnn.topics.naming import listed_names
 from softnn.topics.wording import distinctive_terms
 
 _MOST_TO_CLUSTER = 2000  # markemes
@@ -62,7 +63,8 @@ class MarkemeModel:
             )
             self._learn(marked, chosen, shares)
             typical = distinctive_terms(np.exp(self.log_probabilities).T)
-            self.classes = topic_names([[self.words[at] for at in terms] for terms in typical])
+            words = [listed_words((self.words[at] for at in own), corpus) for own in typical]
+            self.classes = listed_names(words)
             return []
 
         def shares_of(known: Targets, texts: Corpus) -> Array:

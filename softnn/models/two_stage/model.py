@@ -14,7 +14,6 @@ from softnn.core.errors import listing
 from softnn.data.labels import Targets
 from softnn.embeddings.build import Encoder, mined_pairs
 from softnn.embeddings.options import RelationOptions
-from softnn.embeddings.pooling import document_vectors
 from softnn.models.encoders import keep_encoder, kept_encoder
 from softnn.models.folds import usable_labels
 from softnn.models.options import LinearOptions
@@ -77,11 +76,9 @@ class TwoStageModel:
         output.sentence_shares[known_words[corpus.sentence_docs] == 0] = 0
         return output
 
-    def document_vectors(self, corpus: Corpus) -> Array | None:
-        if not self.encoder:
-            return None
-        vectors = self.encoder(corpus)
-        return document_vectors(vectors, corpus.word_counts, corpus.sentence_offsets)
+    def sentence_vectors(self, corpus: Corpus) -> Array | None:
+        with computing_on(self.runtime.device):
+            return self.encoder(corpus) if self.encoder else None
 
     def curves(self) -> list[Curve]:
         own = [curve for source in self.sources.values() for curve in source.curves()]
