@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from softnn.core.arrays import Array, take_rows
+from softnn.core.arrays import Array, normalise_rows, take_rows
 from softnn.core.errors import InputError
 from softnn.core.threads import map_threads, one_blas_thread
 from softnn.data.labels import as_targets
@@ -201,7 +201,8 @@ class _Search:
             groups = self.groups[texts.docs]
             assigner = fit_clusters(texts, groups, terms, self.space, k, start, rng)
             splits = assigner(counts, texts.meanings)
-            word_topics = counts.T @ (splits * doc_weights[:, None]).astype(np.float32)
+            mostly = normalise_rows(splits**2) * doc_weights[:, None]  # or the words would blur
+            word_topics = counts.T @ mostly.astype(np.float32)
         else:
             n_sampled = max(1, _MOST_BELIEFS * len(texts.docs) // (counts.nnz * (k + 16)))
             rows = rng.permutation(len(texts.docs))[:n_sampled]

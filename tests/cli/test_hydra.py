@@ -69,7 +69,7 @@ def test_a_sweep_gives_a_setting_to_the_jobs_that_have_it(command):
 @pytest.mark.parametrize(
     "argument, values",
     [
-        ("topics=glob(*)", ["lda", "lsa", "none", "plsa"]),
+        ("topics=glob(*)", ["clusters", "lda", "lsa", "none", "plsa"]),
         ("topics=glob(*sa,exclude=p*)", ["lsa"]),
         ("seed=range(1,4)", ["1", "2", "3"]),
         ("data.label=choice(a,b)", ["a", "b"]),
