@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from softnn.clustering.driver import Solution, Step, choose_step, solve
+from softnn.clustering.driver import Solution, choose_step, solve
 from softnn.clustering.fuzziness import has_merged, safe_fuzziness
 from softnn.clustering.kernels import HARD
 from softnn.clustering.problems import Problems
 from softnn.clustering.starts import plus_plus_starts
+from softnn.clustering.step import Step
 from softnn.core.arrays import Array
 from softnn.core.device import computing_on
 from softnn.core.errors import InputError, check_choice, check_count

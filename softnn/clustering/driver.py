@@ -1,32 +1,19 @@
 """The one driver: a batch of problems × restarts, each of which stops when it has converged."""
 
 import os
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from softnn.clustering.fused import FusedStep
-from softnn.clustering.kernels import move_centres
 from softnn.clustering.problems import Problems
 from softnn.clustering.starts import NEAR_TIE
+from softnn.clustering.step import Step
 from softnn.core.arrays import Array
 from softnn.core.device import may_be_cuda, resolve_device
 
 # Past this many centre coordinates, torch's matrix products catch up with the fused kernel.
 _MOST_FUSED_COORDINATES = 1_000_000
-
-
-class Step(Protocol):
-    """Centres are (runs, k, d) in the problems' frame, with a problem and an `m` for each run."""
-
-    def sums(self, problems: Array, centres: Array, m: Array) -> tuple[Array, Array]:
-        """Each cluster's weighted sums and mass (runs, k, d + 1), and each run's objective."""
-
-    def converges_alone(self, centres: Array) -> bool:
-        """Whether its own `converge` should run the iterations."""
-
-    def memberships(self, centres: Array, m: Array) -> Array:
-        """(b, n, k), from one run of each problem."""
 
 
 class Solution(NamedTuple):
@@ -61,16 +48,8 @@ def solve(
     b, n_init, k, d = starts.shape
     centres = starts.reshape(-1, k, d).copy()
     owners, m = problems.repeat(n_init), m.repeat(n_init)
-    if step.converges_alone(centres):
-        n_iter = cast(FusedStep, step).converge(owners, centres, m, max_iter, tol)
-    else:
-        n_iter, active = np.zeros(len(centres), np.int64), np.arange(len(centres))
-        while len(active) and n_iter[active[0]] < max_iter:
-            sums, _ = step.sums(owners[active], centres[active], m[active])
-            moves = [move_centres(centres[run], own) for run, own in zip(active, sums, strict=True)]
-            n_iter[active] += 1
-            active = active[np.array(moves) >= tol]
-    objectives = step.sums(owners, centres, m)[1].reshape(b, n_init)
+    n_iter = step.converge(owners, centres, m, max_iter, tol)
+    objectives = step.objectives(owners, centres, m).reshape(b, n_init)
     is_best = objectives <= objectives.min(axis=1, keepdims=True) * (1 + NEAR_TIE)
     best = np.arange(b) * n_init + is_best.argmax(axis=1)
     return Solution(centres[best], objectives.ravel()[best], n_iter[best])

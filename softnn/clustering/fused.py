@@ -10,9 +10,10 @@ from softnn.clustering.kernels import (
     write_memberships,
 )
 from softnn.clustering.problems import Problems
+from softnn.clustering.step import SummingStep
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
-from softnn.core.simd import VECTOR_BYTES, aligned_zeros
+from softnn.core.simd import BUNDLE, VECTOR_BYTES, aligned_zeros
 from softnn.core.threads import map_threads, spread
 
 _LEAST_WORTH = 4000  # caps a point's work, so that a part has enough points to repay its set-up
@@ -22,8 +23,8 @@ _OVERHEAD = 8  # a membership costs about as much as this many coordinates
 def block_points(problems: Problems) -> tuple[Array, Array]:
     """Points (b, n_blocks, rows, width) and weights (b, n_blocks, width). Padding has no weight."""
     points = problems.points
-    (b, n, d), width = points.shape, 2 * VECTOR_BYTES // points.itemsize
-    shape = (b, -(-n // width), d // 2 * 2 + 2, width)
+    (b, n, d), width = points.shape, BUNDLE * VECTOR_BYTES // points.itemsize
+    shape = (b, -(-n // width), (d // BUNDLE + 1) * BUNDLE, width)
     size = b * shape[1] * shape[2] * width
     spare = np.zeros(size + 16, points.dtype)  # NumPy asks for huge pages, and numba does not
     start = -spare.ctypes.data % 64 // points.itemsize
@@ -42,7 +43,7 @@ def block_points(problems: Problems) -> tuple[Array, Array]:
     return blocks, weights.reshape(b, -1, width)
 
 
-class FusedStep:
+class FusedStep(SummingStep):
     def __init__(self, problems: Problems) -> None:
         self.blocks, self.weights = block_points(problems)
         self.n_points = problems.points.shape[1]
@@ -56,14 +57,12 @@ class FusedStep:
         work = min(self._work(centres), _LEAST_WORTH * self.n_points)
         return spread(self.blocks.shape[1], work)
 
-    def converges_alone(self, centres: Array) -> bool:
-        """Whether threads do better to take whole runs than to share each iteration."""
-        return len(self._parts(centres)) == 1
-
     def converge(
         self, problems: Array, centres: Array, m: Array, max_iter: int, tol: float
     ) -> Array:
-        """The driver's loop inside the kernel, for runs whose iterations take microseconds."""
+        """Where iterations take microseconds, threads take whole runs, and loop in the kernel."""
+        if len(self._parts(centres)) > 1:
+            return super().converge(problems, centres, m, max_iter, tol)
         parts = map_threads(
             lambda runs: _converge(
                 self.blocks, self.weights, problems[runs], centres[runs], m[runs], max_iter, tol

@@ -1,8 +1,8 @@
 """One iteration of fuzzy k-means, fused: distances, memberships and sums never leave the cache.
 
-Points come in blocks of shape (rows, 2 vectors): a row for each coordinate, then a row of ones,
-whose weighted sum is the cluster's mass. Distances are taken directly, as Σ(x − c)², so they
-keep their precision where clusters are tight and far apart.
+Points come in blocks of shape (rows, a bundle of vectors): a row for each coordinate, then a row
+of ones, whose weighted sum is the cluster's mass. Distances are taken directly, as Σ(x − c)², so
+they keep their precision where clusters are tight and far apart.
 """
 
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from softnn.core.arrays import Array
 from softnn.core.jit import inlined, kernel
 from softnn.core.simd import (
+    BUNDLE,
     VECTOR_BYTES,
     add_lanes,
     aligned_zeros,
@@ -20,10 +21,12 @@ from softnn.core.simd import (
     fold,
     lanes,
     load,
+    load_bundle,
     maximum,
     minimum,
     prefetch,
     splat,
+    splat_bundle,
     store,
     whole_power_of_two,
 )
@@ -31,9 +34,9 @@ from softnn.core.simd import (
 AT_ONCE = 4  # centres that share each load of the points
 HARD = 1.0  # the `m` that stands for hard k-means
 TINY = 1e-30  # keeps float32 clear of division by zero, and of slow subnormal numbers
-_CELL_BYTES, _POINT_BYTES = 28_000, 300_000  # of a tile: for the first and the second cache
-_LEAST_TILE, _MOST_TILE = 2, 32  # blocks
-_ONE_TILE = 8  # blocks that are not worth cutting up
+_TILE_BYTES = 400_000  # of a tile's points and cells, which stay in the second cache
+_LEAST_TILE, _MOST_TILE = 4, 8  # blocks; with fewer, folding the sums costs too much
+_LEAST_LEAD = 64  # rows, between the one in use and the one that is prefetched
 _SLAB = 128
 _LOG_2 = float(np.log(2))
 
@@ -83,35 +86,43 @@ def _power(base: Any, power: float) -> Any:
 @inlined
 def block_distances(blocks: Array, block: int, centres: Array, out: Array, start: int) -> None:
     """Squared distances from a block to each centre, as rows of `out` from the place `start`."""
-    n = lanes(blocks)
-    first, d = block * blocks.shape[1] * 2 * n, centres.shape[1]
+    n, width = lanes(blocks), BUNDLE * lanes(blocks)
+    first, d = block * blocks.shape[1] * width, centres.shape[1]
+    # Later points come from memory meanwhile, at an even pace.
+    ahead = first + max(blocks.shape[1], _LEAST_LEAD) * width
+    pace = min(width * AT_ONCE // len(centres) + 1, n)
     # A slab of coordinates stays in the cache for all centres, and its sum rounds less.
     for slab in range(0, d, _SLAB):
         for c in range(0, len(centres), AT_ONCE):
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(blocks, TINY)
+            a0 = a1 = a2 = a3 = splat_bundle(blocks, TINY)
             row0, row1, row2, row3 = centres[c], centres[c + 1], centres[c + 2], centres[c + 3]
             for j in range(slab, min(slab + _SLAB, d)):
-                x = load(blocks, first + j * 2 * n)
-                y = load(blocks, first + j * 2 * n + n)
-                at = np.uint64(j)
-                c0, c1, c2, c3 = row0[at], row1[at], row2[at], row3[at]
-                a0, b0 = a0 + (x - c0) * (x - c0), b0 + (y - c0) * (y - c0)
-                a1, b1 = a1 + (x - c1) * (x - c1), b1 + (y - c1) * (y - c1)
-                a2, b2 = a2 + (x - c2) * (x - c2), b2 + (y - c2) * (y - c2)
-                a3, b3 = a3 + (x - c3) * (x - c3), b3 + (y - c3) * (y - c3)
-            for place, vector in enumerate((a0, b0, a1, b1, a2, b2, a3, b3)):
-                to = start + (2 * c + place) * n
-                store(out, to, vector + load(out, to) if slab else vector)
+                x, at = load_bundle(blocks, first + j * width, n), np.uint64(j)
+                prefetch(blocks, ahead)
+                ahead += pace
+                a0 += (x - row0[at]) * (x - row0[at])
+                a1 += (x - row1[at]) * (x - row1[at])
+                a2 += (x - row2[at]) * (x - row2[at])
+                a3 += (x - row3[at]) * (x - row3[at])
+            to = start + c * width
+            if slab:
+                a0, a1 = a0 + load_bundle(out, to, n), a1 + load_bundle(out, to + width, n)
+                a2 += load_bundle(out, to + 2 * width, n)
+                a3 += load_bundle(out, to + 3 * width, n)
+            store(out, to, a0)
+            store(out, to + width, a1)
+            store(out, to + 2 * width, a2)
+            store(out, to + 3 * width, a3)
 
 
 @inlined
-def _weigh(cells: Array, at: int, k: int, m: float, weight: Any, to_power_m: bool) -> Any:
+def weigh(cells: Array, at: int, k: int, m: float, weight: Any, to_power_m: bool) -> Any:
     """Turn a vector of points' distances into memberships, or into `weight` × memberships ** m.
 
     Ratios to the nearest distance are at most 1, so no power of them overflows.
     Returns the points' part of the objective.
     """
-    stride, total = 2 * lanes(cells), splat(cells, 0)
+    stride, total = BUNDLE * lanes(cells), splat(cells, 0)
     if m == 2:  # no powers, so no need of ratios
         for c in range(k):
             nearness = 1 / load(cells, at + c * stride)
@@ -146,29 +157,21 @@ def _weigh(cells: Array, at: int, k: int, m: float, weight: Any, to_power_m: boo
 @inlined
 def _add_sums(blocks: Array, first: int, count: int, cells: Array, rows: int, sums: Array) -> None:
     """sums[j, c] += points[j] × cells[c] over a tile. Each sum is a quarter of a vector."""
-    n, height = lanes(blocks), blocks.shape[1]
-    ahead = (first + count) * height * 2 * n
-    is_cached = blocks.size * blocks.itemsize < 3 * _POINT_BYTES
-    per_round = 0 if is_cached else -(-count * 4 * AT_ONCE * n // rows)
-    for j in range(0, height, 2):
+    n, width, height = lanes(blocks), BUNDLE * lanes(blocks), blocks.shape[1]
+    to = 0
+    for j in range(0, height, BUNDLE):
         for c in range(0, rows, AT_ONCE):
-            # The next tile comes from memory meanwhile.
-            for at in range(ahead, ahead + per_round, 64 // blocks.itemsize):
-                prefetch(blocks, at)
-            ahead += per_round
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = splat(blocks, 0)
+            a0 = a1 = a2 = a3 = splat_bundle(blocks, 0)
             for block in range(count):
-                for half in range(2):
-                    point = ((first + block) * height + j) * 2 * n + half * n
-                    cell = (block * rows + c) * 2 * n + half * n
-                    x, y = load(blocks, point), load(blocks, point + 2 * n)
-                    w0, w1 = load(cells, cell), load(cells, cell + 2 * n)
-                    w2, w3 = load(cells, cell + 4 * n), load(cells, cell + 6 * n)
-                    a0, a1, a2, a3 = a0 + w0 * x, a1 + w1 * x, a2 + w2 * x, a3 + w3 * x
-                    b0, b1, b2, b3 = b0 + w0 * y, b1 + w1 * y, b2 + w2 * y, b3 + w3 * y
-            at, below = (j * rows + c) * n // AT_ONCE, ((j + 1) * rows + c) * n // AT_ONCE
-            store(sums, at, load(sums, at) + fold(fold(a0, a1), fold(a2, a3)))
-            store(sums, below, load(sums, below) + fold(fold(b0, b1), fold(b2, b3)))
+                point, cell = ((first + block) * height + j) * width, (block * rows + c) * width
+                for at in range(0, width, n):
+                    x = load_bundle(blocks, point + at, width)
+                    a0 += x * load_bundle(cells, cell + at, 0)
+                    a1 += x * load_bundle(cells, cell + at + width, 0)
+                    a2 += x * load_bundle(cells, cell + at + 2 * width, 0)
+                    a3 += x * load_bundle(cells, cell + at + 3 * width, 0)
+            store(sums, to, load_bundle(sums, to, n) + fold(fold(a0, a1), fold(a2, a3)))
+            to += width
 
 
 @kernel
@@ -176,9 +179,8 @@ def new_workspace(blocks: Array, k: int, d: int) -> tuple[Array, Array, Array]:
     """Centres padded to a multiple of `AT_ONCE`, a tile's cells, and the sums' vectors."""
     rows = -(-k // AT_ONCE) * AT_ONCE
     width = blocks.shape[2]
-    tile = min(_CELL_BYTES // rows, _POINT_BYTES // blocks.shape[1]) // (width * blocks.itemsize)
-    tile = _ONE_TILE if len(blocks) <= _ONE_TILE else min(max(tile, _LEAST_TILE), _MOST_TILE)
-    cells = aligned_zeros(tile * rows * width, blocks)
+    tile = min(max(_TILE_BYTES // ((rows + d) * width * blocks.itemsize), _LEAST_TILE), _MOST_TILE)
+    cells = aligned_zeros(min(tile, len(blocks)) * rows * width, blocks)
     sums = aligned_zeros(rows * blocks.shape[1] * lanes(blocks) // AT_ONCE, blocks)
     return np.zeros((rows, d), blocks.dtype), cells, sums
 
@@ -194,21 +196,24 @@ def accumulate(
         for j in range(d):
             padded[c, j] = centres[c, j]
     sums[:] = 0
-    objective, tile = splat(blocks, 0), len(cells) // (rows * 2 * n)
+    width, height = BUNDLE * n, blocks.shape[1]
+    objective, tile = splat(blocks, 0), len(cells) // (rows * width)
     for first in range(0, len(blocks), tile):
         count = min(tile, len(blocks) - first)
         for block in range(count):
-            block_distances(blocks, first + block, padded, cells, block * rows * 2 * n)
-        for half in range(2 * count):
-            weight = load(weights, (2 * first + half) * n)
-            objective += _weigh(cells, (half // 2 * rows * 2 + half % 2) * n, k, m, weight, True)
+            block_distances(blocks, first + block, padded, cells, block * rows * width)
+            for at in range(0, width, n):
+                for row in range(height - BUNDLE, height):  # the distances do not read all these
+                    prefetch(blocks, ((first + tile + block) * height + row) * width + at)
+                weight = load(weights, (first + block) * width + at)
+                objective += weigh(cells, block * rows * width + at, k, m, weight, True)
         _add_sums(blocks, first, count, cells, rows, sums)
     quarter = n // AT_ONCE
-    for j in range(d + 1):
-        for c in range(k):
-            total = 0.0
+    for c in range(k):
+        for j in range(d + 1):
+            at, total = ((j // BUNDLE * rows + c) * BUNDLE + j % BUNDLE) * quarter, 0.0
             for lane in range(quarter):
-                total += sums[np.uint64((j * rows + c) * quarter + lane)]
+                total += sums[np.uint64(at + lane)]
             out[np.uint64(c), np.uint64(j)] = total
     return float(add_lanes(objective))
 
@@ -230,15 +235,15 @@ def move_centres(centres: Array, sums: Array) -> float:
 
 @kernel
 def write_memberships(blocks: Array, centres: Array, m: float, out: Array) -> None:
-    (k, d), n = centres.shape, lanes(blocks)
+    (k, d), n, width = centres.shape, lanes(blocks), blocks.shape[2]
     padded, cells, _ = new_workspace(blocks, k, d)
     for c in range(k):
         for j in range(d):
             padded[c, j] = centres[c, j]
     for block in range(len(blocks)):
         block_distances(blocks, block, padded, cells, 0)
-        for half in range(2):
-            _weigh(cells, half * n, k, m, splat(blocks, 1), False)
-        for i in range(min(2 * n, len(out) - block * 2 * n)):
+        for at in range(0, width, n):
+            weigh(cells, at, k, m, splat(blocks, 1), False)
+        for i in range(min(width, len(out) - block * width)):
             for c in range(k):
-                out[block * 2 * n + i, c] = cells[c * 2 * n + i]
+                out[block * width + i, c] = cells[c * width + i]

@@ -9,7 +9,16 @@ from softnn.clustering.kernels import AT_ONCE, block_distances
 from softnn.clustering.problems import Problems
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
-from softnn.core.simd import add_lanes, aligned_zeros, lanes, load, minimum, splat, store
+from softnn.core.simd import (
+    BUNDLE,
+    add_lanes,
+    aligned_zeros,
+    lanes,
+    load_bundle,
+    minimum,
+    splat_bundle,
+    store,
+)
 from softnn.core.threads import map_threads, spread
 
 _SAMPLE_NUMBERS = 1_000_000  # each centre takes a pass over these, so they should fit the cache
@@ -43,55 +52,69 @@ def plus_plus_starts(problems: Problems, k: int, n_init: int, rng: np.random.Gen
 
 
 @kernel
-def _draw(masses: Array, totals: Array, draws: Array, blocks: Array, out: Array) -> None:
-    """Copy to `out` the points at the sorted quantiles `draws`. `totals` sums each block."""
-    width, whole, block, before = blocks.shape[2], totals.sum(), 0, 0.0
+def _draw(masses: Array, draws: Array, out: Array) -> None:
+    """Set `out` to the points at the sorted quantiles `draws`. `masses` fills whole blocks."""
+    n = lanes(masses)
+    width, whole, start, before = BUNDLE * n, 0.0, 0, 0.0
+    for at in range(0, len(masses), width):
+        whole += add_lanes(load_bundle(masses, at, n))
     for rival in range(len(draws)):
         target = draws[rival] * whole
-        while block < len(totals) - 1 and before + totals[block] <= target:
-            before += totals[block]
-            block += 1
-        chosen, reached = 0, before
-        for i in range(width):
-            if masses[block * width + i] > 0 and reached <= target:
+        while start + width < len(masses):
+            after = before + add_lanes(load_bundle(masses, start, n))
+            if after > target:
+                break
+            start, before = start + width, after
+        chosen, reached = start, before
+        for i in range(start, start + width):
+            if masses[i] > 0 and reached <= target:
                 chosen = i
-            reached += masses[block * width + i]
-        for j in range(out.shape[1]):
-            out[rival, j] = blocks[block, j, chosen]
+            reached += masses[i]
+        out[rival] = chosen
+
+
+@kernel
+def _keep_best(cells: Array, weights: Array, masses: Array, is_first: bool) -> int:
+    """The rival that leaves the least mass, which is then written to `masses`.
+
+    `cells` (blocks, rivals, width) holds the squared distances, and is overwritten.
+    """
+    n = lanes(cells)
+    width, best, least = BUNDLE * n, 0, np.inf
+    for rival in range(AT_ONCE):
+        costs = splat_bundle(cells, 0)
+        for point in range(0, len(masses), width):
+            at = point * AT_ONCE + rival * width
+            cost = load_bundle(cells, at, n) * load_bundle(weights, point, n)
+            if not is_first:
+                cost = minimum(cost, load_bundle(masses, point, n))
+            store(cells, at, cost)
+            costs += cost
+        total = add_lanes(costs)
+        if total < least * (1 - NEAR_TIE):
+            best, least = rival, total
+    for point in range(0, len(masses), width):
+        store(masses, point, load_bundle(cells, point * AT_ONCE + best * width, n))
+    return best
 
 
 @kernel
 def _choose(blocks: Array, weights: Array, owners: Array, draws: Array, starts: Array) -> None:
-    n, (_, n_blocks, _, width) = lanes(blocks), blocks.shape
-    rivals = np.empty((AT_ONCE, starts.shape[2]), blocks.dtype)
-    masses, totals = aligned_zeros(n_blocks * width, blocks), np.empty(n_blocks)
+    (_, n_blocks, _, width), (_, k, d) = blocks.shape, starts.shape
+    drawn, rivals = np.empty(AT_ONCE, np.int64), np.empty((AT_ONCE, d), blocks.dtype)
+    masses = aligned_zeros(n_blocks * width, blocks)
     cells = aligned_zeros(n_blocks * AT_ONCE * width, blocks)
-    costs = aligned_zeros(AT_ONCE * n, blocks)
     for run, p in enumerate(owners):
         own_blocks, own_weights = blocks[p], weights[p].ravel()
         for i in range(len(masses)):
             masses[i] = own_weights[i]
-        for centre in range(starts.shape[1]):
-            for block in range(n_blocks):
-                at = block * width
-                totals[block] = add_lanes(load(masses, at) + load(masses, at + n))
-            _draw(masses, totals, draws[run, centre], own_blocks, rivals)
-            costs[:] = 0
+        for centre in range(k):
+            _draw(masses, draws[run, centre], drawn)
+            for rival, point in enumerate(drawn):
+                for j in range(d):
+                    rivals[rival, j] = own_blocks[point // width, j, point % width]
             for block in range(n_blocks):
                 block_distances(own_blocks, block, rivals, cells, block * AT_ONCE * width)
-                for place in range(2 * AT_ONCE):
-                    point, at = block * width + place % 2 * n, (block * 2 * AT_ONCE + place) * n
-                    cost = load(cells, at) * load(own_weights, point)
-                    cost = minimum(cost, load(masses, point) if centre else splat(cells, np.inf))
-                    store(cells, at, cost)
-                    store(costs, place // 2 * n, load(costs, place // 2 * n) + cost)
-            best, least = 0, np.inf
-            for rival in range(AT_ONCE):
-                total = add_lanes(load(costs, rival * n))
-                if total < least * (1 - NEAR_TIE):
-                    best, least = rival, total
-            for j in range(starts.shape[2]):
+            best = _keep_best(cells, own_weights, masses, centre == 0)
+            for j in range(d):
                 starts[run, centre, j] = rivals[best, j]
-            for half in range(2 * n_blocks):
-                at = (half // 2 * AT_ONCE + best) * width + half % 2 * n
-                store(masses, half * n, load(cells, at))

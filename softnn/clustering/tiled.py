@@ -8,12 +8,13 @@ from torch import Tensor
 
 from softnn.clustering.kernels import HARD, TINY
 from softnn.clustering.problems import Problems
+from softnn.clustering.step import SummingStep
 from softnn.core.arrays import Array
 
 _TILE_CELLS = {"cpu": 1 << 19, "cuda": 1 << 26}
 
 
-class TiledStep:
+class TiledStep(SummingStep):
     def __init__(self, problems: Problems, device: torch.device) -> None:
         b, n, d = problems.points.shape
         # A last column of ones makes the second product give each cluster's mass as well.
@@ -24,9 +25,6 @@ class TiledStep:
         self.squares = torch.linalg.vector_norm(self.points[..., :d], dim=2) ** 2
         self.weights = self.points.new_tensor(problems.weights)
         self.tile_cells = _TILE_CELLS[device.type]
-
-    def converges_alone(self, centres: Array) -> bool:
-        return False
 
     def _tiles(
         self, problems: Array, centres: Array, m: Array

@@ -41,9 +41,6 @@ class TritonStep(TiledStep):
         fits = _padded(k) * _padded(d) <= _MOST_SUMS and max(k, d) <= 256
         return fits and problems.points.dtype == np.float32
 
-    def converges_alone(self, centres: Array) -> bool:
-        return True
-
     def _send(self, problems: Array, centres: Array, m: Array) -> tuple[Tensor, Tensor, Tensor]:
         owners = torch.as_tensor(problems, dtype=torch.int64, device=self.plain.device)
         return owners, self.plain.new_tensor(centres).contiguous(), self.plain.new_tensor(m)
@@ -88,7 +85,6 @@ class TritonStep(TiledStep):
     def converge(
         self, problems: Array, centres: Array, m: Array, max_iter: int, tol: float
     ) -> Array:
-        """Move `centres` in place. Returns the iterations of each run."""
         owners, current, fuzziness = self._send(problems, centres, m)
         (n_runs, k, d), n, n_iter = centres.shape, self.plain.shape[1], torch.zeros_like(owners)
         if n <= self._span(n_runs):

@@ -18,12 +18,13 @@ from softnn.core.arrays import Array
 from softnn.core.jit import inlined, kernel
 
 VECTOR_BYTES = 64 if binding.get_host_cpu_features().get("avx512f") else 32
+BUNDLE = 4 if VECTOR_BYTES == 64 else 2  # vectors; four bundles fill half of the registers
 _FLAGS = ("contract",)
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: types.Float) -> None:
-        self.dtype, self.lanes = dtype, VECTOR_BYTES * 8 // dtype.bitwidth
+    def __init__(self, dtype: types.Float, registers: int = 1) -> None:
+        self.dtype, self.lanes = dtype, registers * VECTOR_BYTES * 8 // dtype.bitwidth
         super().__init__(f"Vector({dtype} x {self.lanes})")
 
 
@@ -38,15 +39,15 @@ def _operation(in_numpy: Callable[..., Any]) -> Any:
     return lambda definition: in_numpy if config.DISABLE_JIT else intrinsic(definition)
 
 
-def _lanes_at(array: Array, at: int) -> Array:
-    return array.reshape(-1)[at : at + lanes(array)]
+def _lanes_at(array: Array, at: int, count: int = 0) -> Array:
+    return array.reshape(-1)[at : at + (count or lanes(array))]
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any) -> Any:
+def _address(context: Any, builder: Any, array_type: Any, array: Any, at: Any, kind: Any) -> Any:
     if array_type.layout != "C":
         raise TypeError(f"Flat places need an array in C order, not {array_type}.")
     data = context.make_array(array_type)(context, builder, array).data
-    vector = context.get_value_type(Vector(array_type.dtype))
+    vector = context.get_value_type(kind)
     return builder.bitcast(builder.gep(data, [at], inbounds=True), vector.as_pointer())
 
 
@@ -71,15 +72,39 @@ def lanes(_: Any, array: Any) -> Any:
 @_operation(lambda array, at: _lanes_at(array, at).copy())
 def load(_: Any, array: Any, at: Any) -> Any:
     """The vector that starts at a flat place of an array. Bounds are not checked."""
-    return Vector(array.dtype)(array, types.intp), lambda context, builder, _, args: builder.load(
-        _address(context, builder, array, *args), align=4
+    vector = Vector(array.dtype)
+    return vector(array, types.intp), lambda context, builder, _, args: builder.load(
+        _address(context, builder, array, args[0], args[1], vector), align=4
     )
 
 
-@_operation(lambda array, at, vector: np.copyto(_lanes_at(array, at), vector))
+@_operation(
+    lambda array, at, step: np.concatenate([load(array, at + i * step) for i in range(BUNDLE)])
+)
+def load_bundle(_: Any, array: Any, at: Any, step: Any) -> Any:
+    """`BUNDLE` vectors, `step` places apart, as one long vector that takes several registers."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        parts, place = [], args[1]
+        for _ in range(BUNDLE):
+            address = _address(context, builder, array, args[0], place, Vector(array.dtype))
+            parts.append(builder.load(address, align=4))
+            place = builder.add(place, args[2])
+        while len(parts) > 1:
+            places = ir.VectorType(ir.IntType(32), 2 * parts[0].type.count)
+            both = places(list(range(places.count)))
+            parts = [
+                builder.shuffle_vector(*parts[i : i + 2], both) for i in range(0, len(parts), 2)
+            ]
+        return parts[0]
+
+    return Vector(array.dtype, BUNDLE)(array, types.intp, types.intp), generate
+
+
+@_operation(lambda array, at, vector: np.copyto(_lanes_at(array, at, len(vector)), vector))
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
+        builder.store(args[2], _address(context, builder, array, args[0], args[1], vector), align=4)
 
     return types.void(array, types.intp, vector), generate
 
@@ -105,6 +130,14 @@ def splat(_: Any, like: Any, number: Any) -> Any:
     vector = Vector(like.dtype)
     return vector(like, number), lambda context, builder, _, args: _as_vector(
         context, builder, args[1], number, vector
+    )
+
+
+@_operation(lambda like, number: np.full(BUNDLE * lanes(like), number, like.dtype))
+def splat_bundle(_: Any, like: Any, number: Any) -> Any:
+    bundle = Vector(like.dtype, BUNDLE)
+    return bundle(like, number), lambda context, builder, _, args: _as_vector(
+        context, builder, args[1], number, bundle
     )
 
 
