@@ -5,11 +5,13 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from softnn.clustering.driver import Solution, choose_step, solve
 from softnn.clustering.fuzziness import has_merged, safe_fuzziness
 from softnn.clustering.kernels import HARD
-from softnn.clustering.problems import Problems
+from softnn.clustering.problems import Problems, kind_for
+from softnn.clustering.sparse_points import SparseBatch, holds_sparse
 from softnn.clustering.starts import plus_plus_starts
 from softnn.clustering.step import Step
 from softnn.core.arrays import Array
@@ -50,19 +52,20 @@ def fuzzy_kmeans(
 ) -> FuzzyResult:
     """Cluster each problem of `batch` (b, n, d) on its own. `FuzzyKMeans` describes the options.
 
+    A sparse batch is a list of SciPy matrices (n, d), or one such matrix, or a COO array (b, n, d).
     `init` may be centres of shape (k, d), (b, k, d) or (b, restarts, k, d), and `sample_weight`
     has the shape (n,) or (b, n).
     """
-    points = as_floats(batch, "batch")
+    points: Any = SparseBatch.of(batch) if holds_sparse(batch) else as_floats(batch, "batch")
     _check_options(points, n_clusters, m, n_init, max_iter, tol)
     weights = _as_weights(sample_weight, points.shape[:2])
     mean_weights = weights.mean(axis=1)
-    problems = Problems.centred(points, weights / mean_weights[:, None])
+    problems = kind_for(points).centred(points, weights / mean_weights[:, None])
     starts = _starts(problems, init, n_clusters, n_init, random_state)
 
-    every, automatic = np.arange(len(points)), m == "auto"
-    fuzziness = safe_fuzziness(problems) if automatic else np.full(len(points), float(m))
-    fitted_with = np.full(len(points), HARD) if hard else fuzziness
+    every, automatic = np.arange(len(weights)), m == "auto"
+    fuzziness = safe_fuzziness(problems, n_clusters) if automatic else np.full(len(every), float(m))
+    fitted_with = np.full(len(every), HARD) if hard else fuzziness
     with computing_on(device):
         step = choose_step(problems, n_clusters, device)
         best = solve(step, every, starts, fitted_with, int(max_iter), float(tol))
@@ -87,13 +90,28 @@ def fuzzy_kmeans(
     return result
 
 
-def memberships_of(points: Array, centres: Array, m: float, device: Any) -> Array:
-    """The memberships (n, k) of new points. The frame is the centres', not the batch's."""
-    frame = Problems.centred(centres[None].astype(float), np.ones((1, len(centres))))
-    problems = Problems(points[None], np.ones((1, len(points))), frame.origins, frame.radii)
+def memberships_of(points: Any, centres: Array, m: float, device: Any) -> Array:
+    """The memberships (n, k) of new points."""
+    problems = _around(centres, points, None)
     with computing_on(device):
         step = choose_step(problems, len(centres), device)
         return step.memberships(problems.into_frame(centres[None]), np.array([float(m)]))[0]
+
+
+def objective_of(points: Any, centres: Array, m: float, sample_weight: Any, device: Any) -> float:
+    problems = _around(centres, points, sample_weight)
+    with computing_on(device):
+        step = choose_step(problems, len(centres), device)
+        run = np.zeros(1, np.int64), problems.into_frame(centres[None]), np.array([float(m)])
+        return float(step.objectives(*run)[0] * problems.radii[0] ** 2)
+
+
+def _around(centres: Array, points: Any, sample_weight: Any) -> Problems:
+    """New points in the frame of the centres, not in their own."""
+    frame = Problems.centred(centres[None].astype(float), np.ones((1, len(centres))))
+    batch: Any = SparseBatch.of(points) if sparse.issparse(points) else points[None]
+    weights = _as_weights(sample_weight, batch.shape[:2])
+    return kind_for(batch)(batch, weights, frame.origins, frame.radii)
 
 
 def _part_merged_centres(
@@ -113,8 +131,9 @@ def _part_merged_centres(
 
 
 def _warn_of_collapse(problems: Problems, best: Solution, m: float) -> None:
+    k = best.centres.shape[1]
     collapsed = (best.centres**2).sum(axis=2).max(axis=1) < _COLLAPSED**2
-    if collapsed.any() and (safe := safe_fuzziness(problems)[collapsed].min()) < m:
+    if collapsed.any() and (safe := safe_fuzziness(problems, k)[collapsed].min()) < m:
         warnings.warn(
             f"With m={m:g} the centres have merged, so every membership is about 1/k. "
             f"This data needs a lower m: use m={1 + float(f'{safe - 1:.2g}'):g}, or m='auto'.",
@@ -132,6 +151,11 @@ def from_tensor(values: Any) -> Any:
         return values
     values = values.detach().cpu()
     return (values.float() if values.element_size() < 4 else values).numpy()
+
+
+def as_batch(points: Any) -> Any:
+    """One problem's points (n, d), dense or sparse, as a batch."""
+    return [points] if sparse.issparse(points) else points[None]
 
 
 def as_floats(values: Any, name: str) -> Array:
@@ -179,7 +203,7 @@ def _starts(problems: Problems, init: Any, k: int, n_init: int, random_state: An
     if isinstance(init, str):
         check_choice("init", init, ("k-means++",))
         return plus_plus_starts(problems, int(k), int(n_init), np.random.default_rng(random_state))
-    centres = as_floats(init, "init")
+    centres = as_floats(init.toarray() if sparse.issparse(init) else init, "init")
     if centres.shape[-2:] != (k, d) or centres.ndim > 4 or centres.shape[:-2][:1] not in ((), (b,)):
         raise InputError(
             f"init has the shape {centres.shape}, but needs {k} centres of {d} numbers."

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from softnn.clustering.fused import FusedStep
-from softnn.clustering.problems import Problems
+from softnn.clustering.mixed import MixedStep
+from softnn.clustering.problems import Problems, SparseProblems
+from softnn.clustering.sparse_step import SparseStep
 from softnn.clustering.starts import NEAR_TIE
 from softnn.clustering.step import Step
 from softnn.core.arrays import Array
@@ -25,6 +27,8 @@ class Solution(NamedTuple):
 
 
 def choose_step(problems: Problems, k: int, device: Any) -> Step:
+    if isinstance(problems, SparseProblems):
+        return SparseStep(problems)
     wide = k * problems.points.shape[2] > _MOST_FUSED_COORDINATES
     if wide or may_be_cuda(device):
         resolved = resolve_device(device)
@@ -38,7 +42,7 @@ def choose_step(problems: Problems, k: int, device: Any) -> Step:
             from softnn.clustering.tiled import TiledStep
 
             return TiledStep(problems, resolved)
-    return FusedStep(problems)
+    return MixedStep(problems) if MixedStep.takes(problems, k) else FusedStep(problems)
 
 
 def solve(

@@ -3,17 +3,33 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from softnn.clustering.batch import from_tensor, fuzzy_kmeans, memberships_of
+from softnn.clustering.batch import (
+    as_batch,
+    from_tensor,
+    fuzzy_kmeans,
+    memberships_of,
+    objective_of,
+)
+from softnn.clustering.distances import squared_distances
+from softnn.clustering.kernels import HARD
 from softnn.core.arrays import Array
 
 _FLOATS = [np.float64, np.float32]
 
 
-class FuzzyKMeans(ClusterMixin, BaseEstimator):
+class FuzzyKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
     """Fuzzy c-means: each point belongs to each cluster in part.
+
+    `X` may be an array, a tensor, or a SciPy sparse matrix, which is never made dense.
 
     Parameters
     ----------
@@ -61,9 +77,9 @@ class FuzzyKMeans(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         # The driver finds NaN in a pass that it makes anyway.
-        X = validate_data(self, from_tensor(X), dtype=_FLOATS, ensure_all_finite=False)
+        X = self._checked(X, ensure_all_finite=False)
         options = {name: getattr(self, name) for name in _OPTIONS}
-        result = fuzzy_kmeans(X[None], sample_weight=sample_weight, **options)
+        result = fuzzy_kmeans(as_batch(X), sample_weight=sample_weight, **options)
         self.memberships_, self.cluster_centers_ = result.memberships[0], result.centers[0]
         self.labels_ = self.memberships_.argmax(axis=1)
         self.m_, self.objective_ = float(result.m[0]), float(result.objective[0])
@@ -72,12 +88,38 @@ class FuzzyKMeans(ClusterMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """Memberships of shape (n_samples, n_clusters)."""
-        check_is_fitted(self)
-        X = validate_data(self, from_tensor(X), dtype=_FLOATS, order="C", reset=False)
-        return memberships_of(X, self.cluster_centers_, self.m_, self.device)
+        return memberships_of(self._checked_new(X), self.cluster_centers_, self.m_, self.device)
 
     def predict(self, X: Any) -> Array:
         return self.predict_proba(X).argmax(axis=1)
+
+    def transform(self, X: Any) -> Array:
+        """Euclidean distances to the centres, of shape (n_samples, n_clusters)."""
+        X = self._checked_new(X)
+        return np.sqrt(squared_distances(X, self.cluster_centers_)).astype(X.dtype, copy=False)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the objective on `X`, so that higher is better."""
+        X = self._checked_new(X)
+        m = HARD if self.hard else self.m_
+        return -objective_of(X, self.cluster_centers_, m, sample_weight, self.device)
+
+    def _checked(self, X: Any, **options: Any) -> Any:
+        return validate_data(self, from_tensor(X), accept_sparse="csr", dtype=_FLOATS, **options)
+
+    def _checked_new(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._checked(X, order="C", reset=False)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
 
 
 _OPTIONS = tuple(FuzzyKMeans().get_params())  # `get_params` takes longer than a small fit

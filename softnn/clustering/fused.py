@@ -1,5 +1,8 @@
 """The CPU step: the fused kernel, over all cores."""
 
+import math
+from typing import Any
+
 import numpy as np
 
 from softnn.clustering.kernels import (
@@ -13,23 +16,20 @@ from softnn.clustering.problems import Problems
 from softnn.clustering.step import SummingStep
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
-from softnn.core.simd import BUNDLE, VECTOR_BYTES, aligned_zeros
+from softnn.core.simd import BUNDLE, VECTOR_BYTES, aligned_array
 from softnn.core.threads import map_threads, spread
 
 _LEAST_WORTH = 4000  # caps a point's work, so that a part has enough points to repay its set-up
 _OVERHEAD = 8  # a membership costs about as much as this many coordinates
 
 
-def block_points(problems: Problems) -> tuple[Array, Array]:
+def block_points(problems: Problems, dtype: Any = None) -> tuple[Array, Array]:
     """Points (b, n_blocks, rows, width) and weights (b, n_blocks, width). Padding has no weight."""
-    points = problems.points
-    (b, n, d), width = points.shape, BUNDLE * VECTOR_BYTES // points.itemsize
+    points, dtype = problems.points, np.dtype(dtype or problems.points.dtype)
+    (b, n, d), width = points.shape, BUNDLE * VECTOR_BYTES // dtype.itemsize
     shape = (b, -(-n // width), (d // BUNDLE + 1) * BUNDLE, width)
-    size = b * shape[1] * shape[2] * width
-    spare = np.zeros(size + 16, points.dtype)  # NumPy asks for huge pages, and numba does not
-    start = -spare.ctypes.data % 64 // points.itemsize
-    blocks = spare[start : start + size].reshape(shape)
-    weights = aligned_zeros(b * shape[1] * width, points).reshape(b, -1)
+    blocks = aligned_array(math.prod(shape), dtype).reshape(shape)
+    weights = aligned_array(b * shape[1] * width, dtype).reshape(b, -1)
     weights[:, :n] = problems.weights
 
     def fill(part: slice) -> None:
@@ -44,8 +44,8 @@ def block_points(problems: Problems) -> tuple[Array, Array]:
 
 
 class FusedStep(SummingStep):
-    def __init__(self, problems: Problems) -> None:
-        self.blocks, self.weights = block_points(problems)
+    def __init__(self, problems: Problems, dtype: Any = None) -> None:
+        self.blocks, self.weights = block_points(problems, dtype)
         self.n_points = problems.points.shape[1]
 
     def _work(self, centres: Array) -> int:

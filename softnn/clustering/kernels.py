@@ -100,15 +100,15 @@ def block_distances(blocks: Array, block: int, centres: Array, out: Array, start
                 x, at = load_bundle(blocks, first + j * width, n), np.uint64(j)
                 prefetch(blocks, ahead)
                 ahead += pace
-                a0 += (x - row0[at]) * (x - row0[at])
-                a1 += (x - row1[at]) * (x - row1[at])
-                a2 += (x - row2[at]) * (x - row2[at])
-                a3 += (x - row3[at]) * (x - row3[at])
+                a0 = a0 + (x - row0[at]) * (x - row0[at])
+                a1 = a1 + (x - row1[at]) * (x - row1[at])
+                a2 = a2 + (x - row2[at]) * (x - row2[at])
+                a3 = a3 + (x - row3[at]) * (x - row3[at])
             to = start + c * width
             if slab:
                 a0, a1 = a0 + load_bundle(out, to, n), a1 + load_bundle(out, to + width, n)
-                a2 += load_bundle(out, to + 2 * width, n)
-                a3 += load_bundle(out, to + 3 * width, n)
+                a2 = a2 + load_bundle(out, to + 2 * width, n)
+                a3 = a3 + load_bundle(out, to + 3 * width, n)
             store(out, to, a0)
             store(out, to + width, a1)
             store(out, to + 2 * width, a2)
@@ -166,10 +166,10 @@ def _add_sums(blocks: Array, first: int, count: int, cells: Array, rows: int, su
                 point, cell = ((first + block) * height + j) * width, (block * rows + c) * width
                 for at in range(0, width, n):
                     x = load_bundle(blocks, point + at, width)
-                    a0 += x * load_bundle(cells, cell + at, 0)
-                    a1 += x * load_bundle(cells, cell + at + width, 0)
-                    a2 += x * load_bundle(cells, cell + at + 2 * width, 0)
-                    a3 += x * load_bundle(cells, cell + at + 3 * width, 0)
+                    a0 = a0 + x * load_bundle(cells, cell + at, 0)
+                    a1 = a1 + x * load_bundle(cells, cell + at + width, 0)
+                    a2 = a2 + x * load_bundle(cells, cell + at + 2 * width, 0)
+                    a3 = a3 + x * load_bundle(cells, cell + at + 3 * width, 0)
             store(sums, to, load_bundle(sums, to, n) + fold(fold(a0, a1), fold(a2, a3)))
             to += width
 

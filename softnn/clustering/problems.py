@@ -1,12 +1,12 @@
 """A batch of clustering problems, and the frame in which they are solved."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from softnn.clustering.sparse_points import SparseBatch, check_finite
 from softnn.core.arrays import Array
-from softnn.core.errors import InputError
 from softnn.core.jit import kernel
 from softnn.core.threads import map_threads, spread
 
@@ -31,25 +31,65 @@ class Problems:
 
         found = map_threads(moments, parts) if len(parts) > b else list(map(moments, parts))
         means = np.array(found).reshape(b, -1, d + 1).sum(axis=1) / n
-        if not np.isfinite(means).all():
-            raise InputError("The points hold NaN or infinity. Drop or fill those rows first.")
-        variances = means[:, d] - (means[:, :d] ** 2).sum(axis=1)
+        return cls._from_moments(points, weights, points[:, 0], means)
+
+    @classmethod
+    def _from_moments(cls, points: Any, weights: Array, anchors: Array, means: Array) -> Self:
+        """`means` (b, d + 1) are of the offsets from `anchors`, and last, of their squares."""
+        check_finite(means)
+        variances = means[:, -1] - (means[:, :-1] ** 2).sum(axis=1)
         radii = np.sqrt(np.where(variances > 0, variances, 1))
-        return cls(points, weights, points[:, 0] + means[:, :d], radii)
+        return cls(points, weights, anchors + means[:, :-1], radii)
 
     def into_frame(self, centres: Array) -> Array:
         """`centres` is (b, …, k, d)."""
         shape = (len(self.radii), *[1] * (centres.ndim - 2), -1)
         return (centres - self.origins.reshape(shape)) / self.radii.reshape(shape)
 
-    def sample(self, size: int) -> "Problems":
+    def sample(self, size: int) -> Self:
         """Up to `size` of the points that have weight, the same ones each time."""
-        b, n, _ = self.points.shape
+        n = self.points.shape[1]
         if n <= size:
             return self
         keys = np.random.default_rng(0).random(n) + (self.weights == 0)
-        rows = np.arange(b)[:, None], np.sort(np.argpartition(keys, size)[:, :size])
-        return Problems(self.points[rows], self.weights[rows], self.origins, self.radii)
+        return self.take(np.sort(np.argpartition(keys, size)[:, :size]))
+
+    def take(self, rows: Array) -> Self:
+        """The `rows` (b, any) of each problem, in the same frame."""
+        weights = np.take_along_axis(self.weights, rows, axis=1)
+        return type(self)(self._points_at(rows), weights, self.origins, self.radii)
+
+    def _points_at(self, rows: Array) -> Any:
+        return self.points[np.arange(len(rows))[:, None], rows]
+
+    def project(self, direction: Array) -> Array:
+        """Each point's place (b, n) along a direction, from any fixed start."""
+        # BLAS would leave threads spinning.
+        return np.einsum("bnd,d->bn", self.points, direction.astype(self.points.dtype))
+
+
+class SparseProblems(Problems):
+    points: SparseBatch  # type: ignore[assignment]
+
+    @classmethod
+    def centred(cls, points: Any, weights: Array) -> Self:
+        means = [
+            np.append(own_weights @ own.matrix, (own_weights * own.squares).sum())
+            for own, own_weights in zip(points.members, weights, strict=True)
+        ]
+        shifts = np.array([own.shift for own in points.members])
+        return cls._from_moments(points, weights, shifts, np.array(means) / points.shape[1])
+
+    def _points_at(self, rows: Array) -> SparseBatch:
+        pairs = zip(self.points.members, rows, strict=True)
+        return SparseBatch([own.take(own_rows) for own, own_rows in pairs], self.points.dtype)
+
+    def project(self, direction: Array) -> Array:
+        return np.array([own.matrix @ direction for own in self.points.members])
+
+
+def kind_for(points: Array | SparseBatch) -> type[Problems]:
+    return SparseProblems if isinstance(points, SparseBatch) else Problems
 
 
 @kernel

@@ -1,16 +1,16 @@
 """Greedy k-means++ starts."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from softnn.clustering.fused import block_points
-from softnn.clustering.kernels import AT_ONCE, block_distances
-from softnn.clustering.problems import Problems
+from softnn.clustering.kernels import AT_ONCE, TINY, block_distances
+from softnn.clustering.problems import Problems, SparseProblems
+from softnn.clustering.sparse_points import SparsePoints
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
 from softnn.core.simd import (
     BUNDLE,
+    VECTOR_BYTES,
     add_lanes,
     aligned_zeros,
     lanes,
@@ -35,20 +35,41 @@ def plus_plus_starts(problems: Problems, k: int, n_init: int, rng: np.random.Gen
     fitting = _SAMPLE_NUMBERS // (problems.points.shape[2] + 30)
     sample = problems.sample(max(fitting, _LEAST_SAMPLE, _SAMPLE_PER_CLUSTER * k))
     b, n, d = sample.points.shape
-    direction = rng.normal(size=d).astype(sample.points.dtype)
-    places = np.einsum("bnd,d->bn", sample.points, direction)  # BLAS would leave threads spinning
-    rows = np.arange(b)[:, None], np.argsort(places)
-    blocks, weights = block_points(
-        replace(sample, points=sample.points[rows], weights=sample.weights[rows])
-    )
+    sample = sample.take(np.argsort(sample.project(rng.normal(size=d))))
     draws = np.sort(rng.random((b * n_init, k, AT_ONCE)))
     draws[:, 0] = rng.random((b * n_init, 1))  # the first centre has no rivals
+    if isinstance(sample, SparseProblems):
+        each = sample.points.members, sample.weights, sample.radii, np.split(draws, b)
+        return sample.into_frame(np.array(list(map(_choose_sparse, *each))))
+    blocks, weights = block_points(sample)
     owners, starts = np.arange(b).repeat(n_init), np.empty((b * n_init, k, d))
     map_threads(
         lambda runs: _choose(blocks, weights, owners[runs], draws[runs], starts[runs]),
         spread(len(starts), starts.size * n),
     )
     return starts.reshape(b, n_init, k, d)
+
+
+def _choose_sparse(points: SparsePoints, weights: Array, radius: float, draws: Array) -> Array:
+    """As `_choose`, for all runs at once, and not in the frame."""
+    (n_runs, k, _), n, width = draws.shape, len(weights), BUNDLE * VECTOR_BYTES // 8
+    weights = np.pad(weights, (0, -n % width))
+    masses, columns = np.tile(weights, (n_runs, 1)), points.matrix.T.tocsr()
+    drawn, chosen = np.empty((n_runs, AT_ONCE), np.int64), np.empty((n_runs, k), np.int64)
+    distances = np.zeros((drawn.size, len(weights)))
+    for centre in range(k):
+        for run in range(n_runs):
+            _draw(masses[run], draws[run, centre], drawn[run])
+        rivals = drawn.ravel()
+        products = (points.matrix[rivals] @ columns).toarray()
+        found = points.squares[rivals, None] - 2 * products + points.squares
+        distances[:, :n] = np.maximum(found / radius**2, TINY)
+        for run, own in enumerate(distances.reshape(n_runs, AT_ONCE, -1, width)):
+            best = _keep_best(own.transpose(1, 0, 2).flatten(), weights, masses[run], centre == 0)
+            chosen[run, centre] = drawn[run, best]
+    starts = points.matrix[chosen.ravel()].toarray().reshape(n_runs, k, -1)
+    starts += points.shift
+    return starts
 
 
 @kernel

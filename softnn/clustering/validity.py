@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist, pdist
+from scipy import sparse
+from scipy.spatial.distance import pdist
 
-from softnn.clustering.batch import as_floats, fuzzy_kmeans
+from softnn.clustering.batch import as_batch, as_floats, fuzzy_kmeans
+from softnn.clustering.distances import squared_distances
 from softnn.core.arrays import Array
 from softnn.core.errors import InputError
 
@@ -19,17 +21,18 @@ def partition_coefficient(memberships: Array) -> float:
     return float(np.einsum("nk,nk->", memberships, memberships, dtype=float) / len(memberships))
 
 
-def xie_beni(points: Array, memberships: Array, centers: Array, m: float = 2.0) -> float:
+def xie_beni(points: Any, memberships: Array, centers: Array, m: float = 2.0) -> float:
     """The mean objective, over the squared gap of the nearest centres. Lower is better."""
+    points = _with_rows(points)
     objective = sum(
-        (memberships[rows] ** m * cdist(points[rows], centers, "sqeuclidean")).sum()
-        for rows in _blocks(len(points))
+        (memberships[rows] ** m * squared_distances(points[rows], centers)).sum()
+        for rows in _blocks(len(memberships))
     )
     gap = pdist(_two_or_more(centers), "sqeuclidean").min()
-    return float(objective / len(points) / gap) if gap > 0 else np.inf
+    return float(objective / len(memberships) / gap) if gap > 0 else np.inf
 
 
-def fuzzy_silhouette(points: Array, memberships: Array) -> float:
+def fuzzy_silhouette(points: Any, memberships: Array) -> float:
     """The silhouette on squared distances, from -1 to 1. Higher is better.
 
     A point counts by the lead of its largest membership over its second (Campello and Hruschka
@@ -37,17 +40,17 @@ def fuzzy_silhouette(points: Array, memberships: Array) -> float:
     variance, so the result is exact with no table of pairs.
     """
     k, labels = len(_two_or_more(memberships.T)), memberships.argmax(axis=1)
-    sizes = np.bincount(labels, minlength=k)
+    points, sizes = _with_rows(points), np.bincount(labels, minlength=k)
     if np.count_nonzero(sizes) < 2:
         return 0.0
     means, variances = np.zeros((k, points.shape[1])), np.full(k, np.inf)
     for cluster in np.flatnonzero(sizes):
         members = points[labels == cluster]
         means[cluster] = members.mean(axis=0, dtype=float)
-        variances[cluster] = members.var(axis=0, dtype=float).sum()
+        variances[cluster] = squared_distances(members, means[[cluster]]).mean()
     total = weight = 0.0
-    for rows in _blocks(len(points)):
-        distances = cdist(points[rows], means, "sqeuclidean") + variances
+    for rows in _blocks(len(labels)):
+        distances = squared_distances(points[rows], means) + variances
         own, size = (np.arange(len(distances)), labels[rows]), sizes[labels[rows]]
         inside = distances[own] * size / np.maximum(size - 1, 1)
         distances[own] = np.inf
@@ -63,9 +66,10 @@ def rank_cluster_counts(points: Any, candidates: Iterable[int], **options: Any) 
 
     The silhouette decides, with a vote from each of the other two measures.
     """
-    points, rows = as_floats(points, "points"), []
+    points = points if sparse.issparse(points) else as_floats(points, "points")
+    batch, rows = as_batch(points), []
     for k in candidates:
-        memberships, centers, _, _, m = (f[0] for f in fuzzy_kmeans(points[None], k, **options))
+        memberships, centers, _, _, m = (f[0] for f in fuzzy_kmeans(batch, k, **options))
         rows.append(
             {
                 "n_clusters": k,
@@ -78,6 +82,11 @@ def rank_cluster_counts(points: Any, candidates: Iterable[int], **options: Any) 
     above_chance = (table.n_clusters * table.partition_coefficient - 1) / (table.n_clusters - 1)
     votes = 3 * table.silhouette.rank() + (-table.xie_beni).rank() + above_chance.rank()
     return table.iloc[np.argsort(-votes, kind="stable")].reset_index(drop=True)
+
+
+def _with_rows(points: Any) -> Any:
+    """Not every sparse format can give some of its rows."""
+    return sparse.csr_array(points).astype(float) if sparse.issparse(points) else points
 
 
 def _blocks(n_rows: int) -> list[slice]:

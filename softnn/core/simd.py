@@ -281,6 +281,13 @@ def aligned_zeros(size: int, like: Array) -> Array:
     return spare[start : start + size]
 
 
+def aligned_array(size: int, dtype: Any) -> Array:
+    """`aligned_zeros` outside a kernel. NumPy asks for huge pages, and numba does not."""
+    spare = np.zeros(size + 16, dtype)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + size]
+
+
 @_operation(lambda number: int(number).bit_count())
 def count_bits(_: Any, number: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, args: builder.ctpop(args[0])

@@ -6,12 +6,13 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
+from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from softnn import FuzzyKMeans, InputError, fuzzy_kmeans
-from softnn.clustering import batch, tiled, validity
+from softnn.clustering import batch, mixed, tiled, validity
 from softnn.clustering.batch import CollapseWarning
 from softnn.core import threads
 
@@ -45,16 +46,22 @@ def each_step(request, monkeypatch):
         )
 
 
-@parametrize_with_checks([FuzzyKMeans()])
+def checks_for_classifiers(_):
+    reason = "it takes whatever has predict_proba for a classifier"
+    return {f"check_estimator_sparse_{kind}": reason for kind in ("array", "matrix")}
+
+
+@parametrize_with_checks([FuzzyKMeans()], expected_failed_checks=checks_for_classifiers)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
 @pytest.mark.parametrize("dtype, tolerance", [(np.float32, 1e-4), (np.float64, 1e-9)])
 @pytest.mark.parametrize("m", [1.1, 1.5, 2, 3.3])
+@pytest.mark.filterwarnings("ignore::softnn.clustering.batch.CollapseWarning")
 def test_random_shapes_equal_the_textbook(each_step, rng, dtype, tolerance, m):
-    for _ in range(6):
-        n, d, k = rng.integers(20, 700), rng.integers(1, 20), rng.integers(1, 10)
+    for most_dimensions in (20, 20, 20, 20, 20, 300):
+        n, d, k = rng.integers(20, 700), rng.integers(1, most_dimensions), rng.integers(1, 10)
         points, weights = blobs(rng, n, d, k, 1)[0].astype(dtype), rng.random(n)
         start = points[:k] + dtype(0.1)
         model = FuzzyKMeans(k, m=m, init=start, max_iter=4, tol=0).fit(
@@ -162,6 +169,33 @@ def test_any_number_of_threads_gives_the_same_bits(rng, monkeypatch):
         monkeypatch.setenv("OMP_NUM_THREADS", count)
         found.append(FuzzyKMeans(20, n_init=2, max_iter=5, random_state=1).fit(points).memberships_)
     assert_array_equal(*found)
+
+
+@pytest.mark.parametrize("options", [{}, {"max_iter": 2}, {"tol": 0}, {"hard": True}])
+def test_float32_hands_over_to_float64(rng, monkeypatch, options):
+    points = blobs(rng, 400, 6, 4, 1)[0] + 1e6
+    model = FuzzyKMeans(4, m=1.5, init=points[:4], **options)
+    exact = clone(model).fit(points)
+    monkeypatch.setattr(mixed, "_LEAST_PRODUCTS", 0)
+    model.fit(points)
+    is_rough = "tol" not in options and "hard" not in options
+    assert np.array_equal(model.memberships_, exact.memberships_) != is_rough
+    assert model.n_iter_ == exact.n_iter_
+    assert_allclose(model.cluster_centers_, exact.cluster_centers_, rtol=0, atol=1e-6)
+    assert_allclose(model.memberships_, plain(points, model.cluster_centers_, 1.5, 0)[0], atol=1e-9)
+
+
+@pytest.mark.parametrize("hard", [False, True])
+def test_distances_and_score_equal_their_definitions(rng, hard):
+    points, new, weights = blobs(rng, 90, 3, 3)[0], rng.normal(size=(20, 3)), rng.random(20)
+    model = FuzzyKMeans(3, hard=hard, random_state=0).fit(points)
+    distances = np.linalg.norm(new[:, None] - model.cluster_centers_, axis=2)
+    objective = plain(new, model.cluster_centers_, model.m_, 0, weights)[2]
+    assert_allclose(model.transform(new), distances)
+    assert model.score(points) == pytest.approx(-model.objective_)
+    assert -model.score(new, sample_weight=weights) == pytest.approx(
+        weights @ distances.min(axis=1) ** 2 if hard else objective
+    )
 
 
 def test_the_result_is_the_only_table_of_n_by_k(rng):
