@@ -1,19 +1,24 @@
-"""Fuzzy k-means. Every call does a fixed number of iterations."""
+"""Fuzzy k-means. Every call does a fixed number of iterations, except in `_whole_fits`."""
 
 import itertools
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from typing import Any
 
+import faiss
 import numpy as np
 import pandas as pd
 import skfuzzy
 import torch
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import adjusted_mutual_info_score
+from threadpoolctl import threadpool_info
 
 import softnn
-from benchmarks.common import show, timed
+from benchmarks.common import corpus, show, timed
 from softnn.clustering.fused import FusedStep
 from softnn.clustering.problems import Problems
 from softnn.clustering.tiled import TiledStep
@@ -24,6 +29,8 @@ _ITERATIONS = 100  # the default `max_iter`
 _SHAPES = tuple(itertools.product((100, 3000, 60_000, 1_000_000), (2, 20, 768), (2, 12, 200)))
 _COSTS = ["set-up and 1 iteration", f"a fit of {_ITERATIONS}"]
 _ENOUGH = 0.25  # seconds of iterations, from which their cost is known
+_SPINNING = 0.15  # seconds for which the other side's threads stay busy after it returns
+_PRUNED = {"stop_words": "english", "min_df": 5, "max_df": 0.5, "sublinear_tf": True}
 _METHOD = f"""
 Both sides are timed alike, in float64, each from its own start: a fit of 1 iteration, then longer
 fits, up to {_ITERATIONS} iterations or until the added ones take at least {_ENOUGH} s.
@@ -65,7 +72,7 @@ def _costs(fit: Callable[[int], None]) -> tuple[np.ndarray, int]:
         once = timed(partial(fit, iterations))[0]
         return min(once, timed(partial(fit, iterations), 2)[0]) if once < _ENOUGH / 5 else once
 
-    time.sleep(0.15)  # the other side's BLAS threads spin for a while after it returns
+    time.sleep(_SPINNING)
     first = seconds(1)
     for count in (3, 10, 30, _ITERATIONS):
         if (added := seconds(count) - first) > max(_ENOUGH, first / 2):
@@ -83,16 +90,92 @@ def _many_small() -> dict[str, float]:
     return {t.__name__: peer / timed(partial(fit, batch.astype(t)), 5)[0] for t in FLOATS}
 
 
-def _against_lloyd(dtype: type) -> float:
-    points = np.random.default_rng(0).normal(size=(200_000, 128)).astype(dtype)
+def _iteration(fit: Callable[[int], int], many: int) -> float:
+    """Seconds, free of set-up. `fit` is given the iterations to run, and says how many it ran."""
+    time.sleep(_SPINNING)
+    (short, ran_few), (long, ran_many) = (timed(partial(fit, n), 3) for n in (2, many))
+    assert (ran_few, ran_many) == (2, many)
+    return (long - short) / (many - 2)
 
-    def iteration(make: partial) -> float:
-        few, many = (timed(partial(make(max_iter=n).fit, points), 3)[0] for n in (2, 32))
-        return (many - few) / 30
 
-    options = {"init": points[:50], "n_init": 1, "tol": 0}
-    ours = iteration(partial(softnn.FuzzyKMeans, 50, m=2, **options))
-    return ours / iteration(partial(KMeans, 50, algorithm="lloyd", **options))
+def _estimator_iteration(model: Any, points: Any, many: int) -> float:
+    return _iteration(lambda n: model.set_params(max_iter=n).fit(points).n_iter_, many)
+
+
+def _faiss_iteration(points: np.ndarray, start: np.ndarray, many: int) -> float:
+    """On all the points. It computes in float32, so it is given them in that."""
+    points, start = points.astype(np.float32), start.astype(np.float32)
+
+    def fit(n: int) -> int:
+        model = faiss.Kmeans(
+            points.shape[1], len(start), niter=n, max_points_per_centroid=len(points)
+        )
+        model.train(points, init_centroids=start)
+        return len(model.obj)
+
+    return _iteration(fit, many)
+
+
+def _dense_iterations() -> pd.DataFrame:
+    given, ratios = np.random.default_rng(0).normal(size=(200_000, 128)), {}
+    faiss_seconds = _faiss_iteration(given, given[:50], 32)
+    for dtype in FLOATS:
+        points = given.astype(dtype)
+        options = {"init": points[:50], "n_init": 1}
+        lloyd = _estimator_iteration(KMeans(50, algorithm="lloyd", tol=0, **options), points, 32)
+        # With m = 2 these points collapse at once, and only `tol=0` keeps the fit going.
+        for name, own in {"m = 2, tol = 0": {"m": 2, "tol": 0}, "m = 1.01": {"m": 1.01}}.items():
+            ours = _estimator_iteration(softnn.FuzzyKMeans(50, **options, **own), points, 32)
+            ratios[f"{dtype.__name__}, {name}"] = _ratios(ours, lloyd, faiss_seconds)
+    return pd.DataFrame(ratios).T
+
+
+def _ratios(ours: float, lloyd: float, faiss_seconds: float = np.nan) -> dict[str, float]:
+    return {"ms": 1000 * ours, "÷ scikit-learn's": ours / lloyd, "÷ faiss's": ours / faiss_seconds}
+
+
+def _tf_idf(name: str, **options: Any) -> tuple[Any, np.ndarray]:
+    table = corpus(name, "train")
+    return TfidfVectorizer(**options).fit_transform(table["text"]), table["label"].to_numpy()
+
+
+def _sparse_iterations() -> pd.DataFrame:
+    ratios = {}
+    for name, options in (("all words", {}), ("pruned", _PRUNED)):
+        given = _tf_idf("20newsgroups", **options)[0]
+        chosen = softnn.FuzzyKMeans(20, n_init=1, max_iter=1, random_state=0).fit(given)
+        for dtype in FLOATS:
+            points, start = given.astype(dtype), chosen.cluster_centers_.astype(dtype)
+            same = {"init": start, "n_init": 1, "tol": 0}
+            ours, lloyd = (
+                _estimator_iteration(model, points, 17)
+                for model in (softnn.FuzzyKMeans(20, m=chosen.m_, **same), KMeans(20, **same))
+            )
+            ratios[f"{name} ({given.shape[1]:,}), {dtype.__name__}"] = _ratios(ours, lloyd)
+    return pd.DataFrame(ratios).T.dropna(axis=1)
+
+
+def _whole_fits() -> pd.DataFrame:
+    """Defaults on both sides, except that scikit-learn gets as many restarts."""
+    rows = {}
+    for name, data, options in (
+        ("20 Newsgroups, pruned", "20newsgroups", _PRUNED),
+        ("20 Newsgroups, all words", "20newsgroups", {}),
+        ("CFPB, pruned", "cfpb", _PRUNED),
+        ("Banking77, all words", "banking77", {}),
+    ):
+        points, labels = _tf_idf(data, **options)
+        k = len(set(labels))
+        seconds, ours = timed(partial(softnn.FuzzyKMeans(k, random_state=0).fit, points))
+        peer_seconds, peer = timed(partial(KMeans(k, n_init=10, random_state=0).fit, points))
+        rows[f"{name}, k = {k}"] = {
+            "AMI": adjusted_mutual_info_score(labels, ours.labels_),
+            "scikit-learn's AMI": adjusted_mutual_info_score(labels, peer.labels_),
+            "mean largest membership": ours.memberships_.max(axis=1).mean(),
+            "m": f"{ours.m_:.4f}",
+            "time ÷ scikit-learn's": seconds / peer_seconds,
+        }
+    return pd.DataFrame(rows).T
 
 
 def _grid(shapes: Iterable[tuple[int, int, int]]) -> pd.DataFrame:
@@ -156,12 +239,12 @@ def _show_grid(grid: pd.DataFrame) -> None:
 
 
 def main() -> None:
-    headline = {
-        "900 whole fits of 1,000 × 3, k = 3: times as fast as scikit-fuzzy": _many_small(),
-        "One iteration of 200,000 × 128, k = 50: time ÷ Lloyd's": {
-            t.__name__: _against_lloyd(t) for t in FLOATS
-        },
-    }
+    kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    print(f"The peers' OpenBLAS kernels, which OPENBLAS_CORETYPE can hold back: {sorted(kernels)}")
+    headline = {"900 whole fits of 1,000 × 3, k = 3: times as fast as scikit-fuzzy": _many_small()}
     show("Fuzzy k-means", pd.DataFrame(headline).T, 2)
+    show("One iteration of 200,000 × 128, k = 50", _dense_iterations(), 2)
+    show("One iteration on the tf-idf of 20 Newsgroups, k = 20", _sparse_iterations(), 2)
+    show("Whole fits on tf-idf", _whole_fits())
     _show_grid(_grid(_SHAPES))
     show("Time of the tiled torch step ÷ the fused kernel's, on the CPU", _steps(), 2)
