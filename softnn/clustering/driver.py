@@ -8,6 +8,7 @@ import numpy as np
 from softnn.clustering.fused import FusedStep
 from softnn.clustering.mixed import MixedStep
 from softnn.clustering.problems import Problems, SparseProblems
+from softnn.clustering.span import SpanStep
 from softnn.clustering.sparse_step import SparseStep
 from softnn.clustering.starts import NEAR_TIE
 from softnn.clustering.step import Step
@@ -42,6 +43,8 @@ def choose_step(problems: Problems, k: int, device: Any) -> Step:
             from softnn.clustering.tiled import TiledStep
 
             return TiledStep(problems, resolved)
+    if SpanStep.takes(problems):
+        return SpanStep(problems)
     return MixedStep(problems) if MixedStep.takes(problems, k) else FusedStep(problems)
 
 

@@ -46,7 +46,7 @@ def block_points(problems: Problems, dtype: Any = None) -> tuple[Array, Array]:
 class FusedStep(SummingStep):
     def __init__(self, problems: Problems, dtype: Any = None) -> None:
         self.blocks, self.weights = block_points(problems, dtype)
-        self.n_points = problems.points.shape[1]
+        self.problems, self.n_points = problems, problems.points.shape[1]
 
     def _work(self, centres: Array) -> int:
         """Of one iteration of one run. With few centres, it waits for memory instead."""

@@ -20,12 +20,10 @@ from softnn.core.simd import (
     exponent,
     fold,
     lanes,
-    load,
     load_bundle,
     maximum,
     minimum,
     prefetch,
-    splat,
     splat_bundle,
     store,
     whole_power_of_two,
@@ -72,12 +70,12 @@ def _power(base: Any, power: float) -> Any:
     octave = exponent(base * 2**0.5)
     near_one = base * whole_power_of_two(0 - octave)
     z = (near_one - 1) / (near_one + 1)
-    series = splat(base, 0)
+    series = splat_bundle(base, 0)
     for term in range(terms, 0, -1):
         series = series * (z * z) + 2 / _LOG_2 / (2 * term - 1)
     log = maximum((octave + z * series) * power, -100)
     whole = whole_power_of_two(log + 0.5)
-    rest, series = (log - exponent(whole)) * _LOG_2, splat(base, 1)
+    rest, series = (log - exponent(whole)) * _LOG_2, splat_bundle(base, 1)
     for term in range(terms + 3, 0, -1):
         series = series * (rest * (1 / term)) + 1
     return whole * series
@@ -117,31 +115,32 @@ def block_distances(blocks: Array, block: int, centres: Array, out: Array, start
 
 @inlined
 def weigh(cells: Array, at: int, k: int, m: float, weight: Any, to_power_m: bool) -> Any:
-    """Turn a vector of points' distances into memberships, or into `weight` × memberships ** m.
+    """Turn a block's distances into memberships, or into `weight` × memberships ** m.
 
     Ratios to the nearest distance are at most 1, so no power of them overflows.
     Returns the points' part of the objective.
     """
-    stride, total = BUNDLE * lanes(cells), splat(cells, 0)
+    n = lanes(cells)
+    stride, total = BUNDLE * n, splat_bundle(cells, 0)
     if m == 2:  # no powers, so no need of ratios
         for c in range(k):
-            nearness = 1 / load(cells, at + c * stride)
+            nearness = 1 / load_bundle(cells, at + c * stride, n)
             store(cells, at + c * stride, nearness)
             total += nearness
         scale = 1 / total
         for c in range(k):
-            share = load(cells, at + c * stride) * scale
+            share = load_bundle(cells, at + c * stride, n) * scale
             store(cells, at + c * stride, share * share * weight if to_power_m else share)
         return scale * weight
 
-    nearest = load(cells, at)
+    nearest = load_bundle(cells, at, n)
     for c in range(1, k):
-        nearest = minimum(nearest, load(cells, at + c * stride))
+        nearest = minimum(nearest, load_bundle(cells, at + c * stride, n))
     power = 1 / (m - 1)
     is_whole = power < 20.5 and abs(power - np.rint(power)) < 1e-12  # as for m = 1.5 or 1.1
     least = 1 / (1 << 100 // int(power + 1.5)) if is_whole else TINY
     for c in range(k):
-        ratio = maximum(nearest / load(cells, at + c * stride), least)
+        ratio = maximum(nearest / load_bundle(cells, at + c * stride, n), least)
         if is_whole:
             raised = _whole_power(ratio, int(power + 0.5))
         else:
@@ -150,7 +149,7 @@ def weigh(cells: Array, at: int, k: int, m: float, weight: Any, to_power_m: bool
         store(cells, at + c * stride, raised * ratio if to_power_m else raised)
     scale = weight * (_power(1 / total, m) if to_power_m and m != HARD else 1 / total)
     for c in range(k):
-        store(cells, at + c * stride, load(cells, at + c * stride) * scale)
+        store(cells, at + c * stride, load_bundle(cells, at + c * stride, n) * scale)
     return nearest * total * scale
 
 
@@ -197,16 +196,16 @@ def accumulate(
             padded[c, j] = centres[c, j]
     sums[:] = 0
     width, height = BUNDLE * n, blocks.shape[1]
-    objective, tile = splat(blocks, 0), len(cells) // (rows * width)
+    objective, tile = splat_bundle(blocks, 0), len(cells) // (rows * width)
     for first in range(0, len(blocks), tile):
         count = min(tile, len(blocks) - first)
         for block in range(count):
             block_distances(blocks, first + block, padded, cells, block * rows * width)
-            for at in range(0, width, n):
-                for row in range(height - BUNDLE, height):  # the distances do not read all these
-                    prefetch(blocks, ((first + tile + block) * height + row) * width + at)
-                weight = load(weights, (first + block) * width + at)
-                objective += weigh(cells, block * rows * width + at, k, m, weight, True)
+            ahead = (first + tile + block + 1) * height * width
+            for at in range(ahead - BUNDLE * width, ahead, n):  # the distances skip the last rows
+                prefetch(blocks, at)
+            weight = load_bundle(weights, (first + block) * width, n)
+            objective += weigh(cells, block * rows * width, k, m, weight, True)
         _add_sums(blocks, first, count, cells, rows, sums)
     quarter = n // AT_ONCE
     for c in range(k):
@@ -235,15 +234,14 @@ def move_centres(centres: Array, sums: Array) -> float:
 
 @kernel
 def write_memberships(blocks: Array, centres: Array, m: float, out: Array) -> None:
-    (k, d), n, width = centres.shape, lanes(blocks), blocks.shape[2]
+    (k, d), width = centres.shape, blocks.shape[2]
     padded, cells, _ = new_workspace(blocks, k, d)
     for c in range(k):
         for j in range(d):
             padded[c, j] = centres[c, j]
     for block in range(len(blocks)):
         block_distances(blocks, block, padded, cells, 0)
-        for at in range(0, width, n):
-            weigh(cells, at, k, m, splat(blocks, 1), False)
+        weigh(cells, 0, k, m, splat_bundle(blocks, 1), False)
         for i in range(min(width, len(out) - block * width)):
             for c in range(k):
                 out[block * width + i, c] = cells[c * width + i]

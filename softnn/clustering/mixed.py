@@ -18,10 +18,6 @@ _HANDOVER = 2  # × tol, so that the iteration which would have been the last is
 class MixedStep(FusedStep):
     """Every run ends in float64, and stops by float64's moves. So do the memberships."""
 
-    def __init__(self, problems: Problems) -> None:
-        super().__init__(problems)
-        self.problems = problems
-
     @staticmethod
     def takes(problems: Problems, k: int) -> bool:
         _, n, d = problems.points.shape

@@ -169,8 +169,8 @@ def _weigh_rows(
                 both = squares[row] + lengths[c]
                 distance = both - 2 * products[c]
                 cells[c * _WIDTH + i] = TINY + (distance if distance > ROUNDING * both else 0)
-        for at in range(0, _WIDTH, _LANES):
-            totals[pitch] += add_lanes(weigh(cells, at, k, m, load(own_weights, at), to_power_m))
+        weight = load_bundle(own_weights, 0, _LANES)
+        totals[pitch] += add_lanes(weigh(cells, 0, k, m, weight, to_power_m))
         for i in range(count):
             for c in range(k):
                 out[first + i, c] = cells[c * _WIDTH + i]

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_samples
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from softnn import FuzzyKMeans, InputError, fuzzy_kmeans
-from softnn.clustering import batch, mixed, tiled, validity
+from softnn.clustering import batch, mixed, span, tiled, validity
 from softnn.clustering.batch import CollapseWarning
 from softnn.core import threads
 
@@ -183,6 +183,21 @@ def test_float32_hands_over_to_float64(rng, monkeypatch, options):
     assert model.n_iter_ == exact.n_iter_
     assert_allclose(model.cluster_centers_, exact.cluster_centers_, rtol=0, atol=1e-6)
     assert_allclose(model.memberships_, plain(points, model.cluster_centers_, 1.5, 0)[0], atol=1e-9)
+
+
+@pytest.mark.parametrize("dtype, tolerance", [(np.float32, 1e-4), (np.float64, 1e-9)])
+@pytest.mark.parametrize("rank", [2, 200])
+def test_few_points_in_many_dimensions_equal_the_textbook(rng, monkeypatch, rank, dtype, tolerance):
+    monkeypatch.setattr(span, "_BASIS_COST", 0)
+    points = blobs(rng, 30, rank, 3)[0] @ rng.normal(size=(rank, 200)) / rank**0.5
+    points, weights = np.vstack([points, points[:9]]).astype(dtype), rng.random(39)
+    start = points[:3] + rng.normal(size=(3, 200))  # outside the points' span
+    model = FuzzyKMeans(3, m=1.3, init=start, max_iter=4, tol=0).fit(points, sample_weight=weights)
+    memberships, centres, _ = plain(points.astype(float), start, 1.3, 4, weights)
+    assert_allclose(model.memberships_, memberships, atol=tolerance)
+    assert_allclose(model.cluster_centers_, centres, atol=tolerance)
+    start[2] = 99  # it gets no point, so it stays
+    assert_allclose(model.set_params(hard=True).fit(points).cluster_centers_[2], 99)
 
 
 @pytest.mark.parametrize("hard", [False, True])
