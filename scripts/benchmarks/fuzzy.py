@@ -180,6 +180,7 @@ def _whole_fits() -> pd.DataFrame:
 
 def _grid(shapes: Iterable[tuple[int, int, int]]) -> pd.DataFrame:
     rows = []
+    _ours(_blobs(100, 768, 2), 2, 1.1, _ITERATIONS)  # loads the kernels for few, wide points
     for n, d, k in shapes:
         if k > n or n * max(d, k) > _MOST_CELLS:
             continue

@@ -1,10 +1,12 @@
 """The CPU step: the fused kernel, over all cores."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from softnn.clustering.crew import Map, crew
 from softnn.clustering.kernels import (
     accumulate,
     fill_blocks,
@@ -13,7 +15,7 @@ from softnn.clustering.kernels import (
     write_memberships,
 )
 from softnn.clustering.problems import Problems
-from softnn.clustering.step import SummingStep
+from softnn.clustering.step import SummingStep, iterate
 from softnn.core.arrays import Array
 from softnn.core.jit import kernel
 from softnn.core.simd import BUNDLE, VECTOR_BYTES, aligned_array
@@ -62,7 +64,8 @@ class FusedStep(SummingStep):
     ) -> Array:
         """Where iterations take microseconds, threads take whole runs, and loop in the kernel."""
         if len(self._parts(centres)) > 1:
-            return super().converge(problems, centres, m, max_iter, tol)
+            with crew() as apply:
+                return iterate(partial(self.sums, apply=apply), problems, centres, m, max_iter, tol)
         parts = map_threads(
             lambda runs: _converge(
                 self.blocks, self.weights, problems[runs], centres[runs], m[runs], max_iter, tol
@@ -71,8 +74,10 @@ class FusedStep(SummingStep):
         )
         return np.concatenate(parts)
 
-    def sums(self, problems: Array, centres: Array, m: Array) -> tuple[Array, Array]:
-        parts = map_threads(
+    def sums(
+        self, problems: Array, centres: Array, m: Array, apply: Map = map_threads
+    ) -> tuple[Array, Array]:
+        parts = apply(
             lambda part: _sums(
                 self.blocks, self.weights, part.start, part.stop, problems, centres, m
             ),

@@ -22,6 +22,7 @@ _WIDE = 100  # dimensions; past this, finding every eigenvalue costs more than t
 _ROUGH = 1e-2  # the tolerance of the search that is made instead
 _VOCABULARY = 1024  # dimensions; past this, k centres need k − 1 directions, as with tf-idf
 _NEARLY_ALL = 0.75  # of the spread; where those directions hold this much, fewer of them will do
+_ROWS_AT_A_TIME = 128  # they stay in the cache, and need no large copy in float64
 _MERGED = 0.01  # of the data's radius
 
 
@@ -49,8 +50,12 @@ def _leading_eigenvalues(sample: Problems, count: int) -> Array:
         each = sample.points.members, parts, sample.origins, sample.radii
         products = map(_outer_products, map(_sparse_unit_rows, *each))
         return np.array([_search(product, count, _ROUGH * is_wide) for product in products])
-    rows: Array = sample.into_frame(sample.points).astype(np.float32 if is_wide else np.float64)
-    rows *= _unit_scales(parts, np.einsum("bnd,bnd->bn", rows, rows))[..., None]
+    rows: Array = np.empty(sample.points.shape, np.float32 if is_wide else np.float64)
+    for first in range(0, rows.shape[1], _ROWS_AT_A_TIME):
+        some = np.s_[:, first : first + _ROWS_AT_A_TIME]
+        moved = sample.into_frame(sample.points[some])
+        scales = _unit_scales(parts[some], np.einsum("bnd,bnd->bn", moved, moved))
+        np.multiply(moved, scales[..., None], out=rows[some], casting="same_kind")
     if not is_wide:
         return np.linalg.eigvalsh([_outer_products(own) for own in rows])[:, -count:]
     # For one eigenvalue, a few products with the rows cost less than multiplying them out.

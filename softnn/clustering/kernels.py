@@ -33,9 +33,9 @@ AT_ONCE = 4  # centres that share each load of the points
 HARD = 1.0  # the `m` that stands for hard k-means
 TINY = 1e-30  # keeps float32 clear of division by zero, and of slow subnormal numbers
 _TILE_BYTES = 400_000  # of a tile's points and cells, which stay in the second cache
-_LEAST_TILE, _MOST_TILE = 4, 8  # blocks; with fewer, folding the sums costs too much
+_LEAST_TILE, _MOST_TILE = 2, 8  # blocks; with fewer, folding the sums costs too much
 _LEAST_LEAD = 64  # rows, between the one in use and the one that is prefetched
-_SLAB = 128
+_SLAB = 64
 _LOG_2 = float(np.log(2))
 
 

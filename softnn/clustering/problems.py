@@ -44,7 +44,9 @@ class Problems:
     def into_frame(self, centres: Array) -> Array:
         """`centres` is (b, …, k, d)."""
         shape = (len(self.radii), *[1] * (centres.ndim - 2), -1)
-        return (centres - self.origins.reshape(shape)) / self.radii.reshape(shape)
+        moved = centres - self.origins.reshape(shape)
+        moved /= self.radii.reshape(shape)
+        return moved
 
     def sample(self, size: int) -> Self:
         """Up to `size` of the points that have weight, the same ones each time."""

@@ -5,11 +5,13 @@ the points' rows with the centres, then the points' columns with the pulls, whic
 membership ** m. Each row of a result belongs to one thread, so no thread needs sums of its own.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
 
+from softnn.clustering.crew import crew
 from softnn.clustering.kernels import TINY, weigh
 from softnn.clustering.problems import SparseProblems
 from softnn.clustering.sparse_points import ROUNDING, SparsePoints
@@ -34,6 +36,7 @@ _WIDTH = BUNDLE * _LANES  # points that are weighed together, and clusters that 
 _ROW_COST = 8  # a row costs about as much as this many entries
 
 Entries = tuple[Array, Array, Array]  # offsets, indices and values
+Part = tuple[int, int]  # the first row, and the one after the last
 
 
 class SparseStep:
@@ -74,13 +77,16 @@ class _Problem:
 
     def converge(self, centres: Array, m: float, max_iter: int, tol: float) -> int:
         k, (table, lengths) = len(centres), self._table(centres)
-        pulls = _new_table(len(self.squares), k)
-        rows, columns = _parts(self.rows, k), _parts(self.columns, k)
+        pulls, columns = _new_table(len(self.squares), k), self.columns
+        row_parts, column_parts = _parts(self.rows, k), _parts(columns, k)
         n_iter, longest = 0, np.inf
-        while n_iter < max_iter and longest >= tol:
-            masses = self._weigh(rows, table, lengths[:k], m, True, pulls)[:-1]
-            moves, lengths = np.sum(self._move(columns, pulls, masses, table), axis=0)
-            n_iter, longest = n_iter + 1, np.sqrt(moves.max())
+        with crew() as apply:
+            while n_iter < max_iter and longest >= tol:
+                weigh_rows = self._weigher(table, lengths[:k], m, True, pulls)
+                masses = np.sum(apply(weigh_rows, row_parts), axis=0)[:-1]
+                move = partial(_move_columns, columns, pulls, masses, table)
+                moves, lengths = np.sum(apply(move, column_parts), axis=0)
+                n_iter, longest = n_iter + 1, np.sqrt(moves.max())
         np.subtract(table[:, :k].T, self.origin, out=centres)
         return n_iter
 
@@ -88,7 +94,8 @@ class _Problem:
         """The memberships or the pulls (n, k), and with the pulls, the objective."""
         k = len(centres)
         out = _new_table(len(self.squares), k)
-        totals = self._weigh(_parts(self.rows, k), *self._table(centres), m, to_power_m, out)
+        weigh_rows = self._weigher(*self._table(centres), m, to_power_m, out)
+        totals = np.sum(map_threads(weigh_rows, _parts(self.rows, k)), axis=0)
         return out[:, :k], totals[-1]
 
     def _table(self, centres: Array) -> tuple[Array, Array]:
@@ -98,18 +105,11 @@ class _Problem:
         own = np.add(centres.T, self.origin[:, None], out=table[:, :k])
         return table, np.einsum("dk,dk->k", own, own)
 
-    def _weigh(
-        self, parts: list, table: Array, lengths: Array, m: float, to_power_m: bool, out: Array
-    ) -> Array:
+    def _weigher(
+        self, table: Array, lengths: Array, m: float, to_power_m: bool, out: Array
+    ) -> Callable[[Part], Array]:
         points = self.rows, self.squares, self.weights
-        found = map_threads(
-            lambda part: _weigh_rows(*part, *points, table, lengths, m, to_power_m, out), parts
-        )
-        return np.sum(found, axis=0)
-
-    def _move(self, parts: list, pulls: Array, masses: Array, table: Array) -> list[Array]:
-        columns = self.columns
-        return map_threads(lambda part: _move_columns(*part, columns, pulls, masses, table), parts)
+        return partial(_weigh_rows, *points, table, lengths, m, to_power_m, out)
 
 
 def _entries(matrix: sparse.csr_array | sparse.csc_array) -> Entries:
@@ -117,7 +117,7 @@ def _entries(matrix: sparse.csr_array | sparse.csc_array) -> Entries:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data
 
 
-def _parts(entries: Entries, k: int) -> list[tuple[int, int]]:
+def _parts(entries: Entries, k: int) -> list[Part]:
     """Runs of rows of about equal work."""
     costs = entries[0] + _ROW_COST * np.arange(len(entries[0]))
     n_parts = len(spread(len(costs) - 1, int(costs[-1]) * max(k, _LANES) // 4))
@@ -143,8 +143,6 @@ def _multiply_row(entries: Entries, row: int, table: Array, out: Array) -> None:
 
 @kernel
 def _weigh_rows(
-    start: int,
-    stop: int,
     rows: Entries,
     squares: Array,
     weights: Array,
@@ -153,9 +151,10 @@ def _weigh_rows(
     m: float,
     to_power_m: bool,
     out: Array,
+    part: Part,
 ) -> Array:
     """Write memberships or pulls to `out`. Returns its columns' sums, and last, the objective."""
-    k, pitch = len(lengths), table.shape[1]
+    k, pitch, (start, stop) = len(lengths), table.shape[1], part
     cells, products = aligned_zeros(k * _WIDTH, squares), aligned_zeros(pitch + _WIDTH, squares)
     totals, own_weights = np.zeros(pitch + 1), np.zeros(_WIDTH)
     for first in range(start, stop, _WIDTH):
@@ -179,16 +178,14 @@ def _weigh_rows(
 
 
 @kernel
-def _move_columns(
-    start: int, stop: int, columns: Entries, pulls: Array, masses: Array, table: Array
-) -> Array:
+def _move_columns(columns: Entries, pulls: Array, masses: Array, table: Array, part: Part) -> Array:
     """Set these coordinates of the centres. Returns their squared moves and lengths (2, pitch)."""
     pitch = len(masses)
     sums, totals = aligned_zeros(pitch + _WIDTH, masses), np.zeros((2, pitch))
     scales, stays = np.zeros(pitch), np.zeros(pitch)
     for c, mass in enumerate(masses):
         scales[c], stays[c] = (1 / mass, 0.0) if mass > 0 else (0.0, 1.0)
-    for j in range(start, stop):
+    for j in range(part[0], part[1]):
         _multiply_row(columns, j, pulls, sums)
         for c in range(0, pitch, _LANES):
             old = load(table, j * pitch + c)

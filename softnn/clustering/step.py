@@ -1,6 +1,7 @@
 """What the driver asks of a device, and the iterations that most devices share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -34,13 +35,25 @@ class SummingStep(ABC):
     def converge(
         self, problems: Array, centres: Array, m: Array, max_iter: int, tol: float
     ) -> Array:
-        n_iter, active = np.zeros(len(centres), np.int64), np.arange(len(centres))
-        while len(active) and n_iter[active[0]] < max_iter:
-            sums, _ = self.sums(problems[active], centres[active], m[active])
-            moves = [move_centres(centres[run], own) for run, own in zip(active, sums, strict=True)]
-            n_iter[active] += 1
-            active = active[np.array(moves) >= tol]
-        return n_iter
+        return iterate(self.sums, problems, centres, m, max_iter, tol)
 
     def objectives(self, problems: Array, centres: Array, m: Array) -> Array:
         return self.sums(problems, centres, m)[1]
+
+
+def iterate(
+    sums_of: Callable[..., tuple[Array, Array]],
+    problems: Array,
+    centres: Array,
+    m: Array,
+    max_iter: int,
+    tol: float,
+) -> Array:
+    """All runs together, each until it has converged."""
+    n_iter, active = np.zeros(len(centres), np.int64), np.arange(len(centres))
+    while len(active) and n_iter[active[0]] < max_iter:
+        sums, _ = sums_of(problems[active], centres[active], m[active])
+        moves = [move_centres(centres[run], own) for run, own in zip(active, sums, strict=True)]
+        n_iter[active] += 1
+        active = active[np.array(moves) >= tol]
+    return n_iter
