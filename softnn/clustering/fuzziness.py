@@ -5,10 +5,11 @@ Let λ be the largest eigenvalue of the mean outer product of the centred, unit-
 eigenvalue gives such a bound for one more direction in which the centres can part.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, aslinearoperator, eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh
 
 from softnn.clustering.problems import Problems, SparseProblems
 from softnn.clustering.sparse_points import ROUNDING, SparsePoints
@@ -59,8 +60,8 @@ def _leading_eigenvalues(sample: Problems, count: int) -> Array:
     if not is_wide:
         return np.linalg.eigvalsh([_outer_products(own) for own in rows])[:, -count:]
     # For one eigenvalue, a few products with the rows cost less than multiplying them out.
-    operators: Any = map(aslinearoperator, rows) if count == 1 else rows
-    return np.array([_search(_outer_products(own), count, _ROUGH) for own in operators])
+    products = map(_unmultiplied if count == 1 else _outer_products, rows)
+    return np.array([_search(product, count, _ROUGH) for product in products])
 
 
 def _unit_scales(parts: Array, squares: Array) -> Array:
@@ -83,6 +84,25 @@ def _sparse_unit_rows(points: SparsePoints, parts: Array, origin: Array, radius:
 def _outer_products(rows: Any) -> Any:
     """Their sum, or the smaller matrix that has the same eigenvalues."""
     return rows.T @ rows if rows.shape[0] >= rows.shape[1] else rows @ rows.T
+
+
+def _unmultiplied(rows: Array) -> Any:
+    """`_outer_products` as an operator. BLAS would leave threads spinning during the fit."""
+    rows = np.ascontiguousarray(rows if len(rows) >= rows.shape[1] else rows.T)
+    size = rows.shape[1]
+    return LinearOperator((size, size), partial(_apply_outer_products, rows), dtype=rows.dtype)
+
+
+@kernel
+def _apply_outer_products(rows: Array, vector: Array) -> Array:
+    out = np.zeros(len(vector), rows.dtype)
+    for i in range(len(rows)):
+        along = np.float32(0)
+        for j in range(len(out)):
+            along += rows[i, j] * vector[j]
+        for j in range(len(out)):
+            out[j] += along * rows[i, j]
+    return out
 
 
 def _search(product: Any, count: int, tol: float) -> Array:
