@@ -166,7 +166,7 @@ class Pipeline:
         seed: int | None,
         earlier: SubTopics | None = None,
     ) -> SubTopics:
-        from softnn.topics.discover import find_subtopics  # predicting needs none of its imports
+        from softnn.topics.search import find_subtopics  # predicting needs none of its imports
 
         texts = predictions.corpus, predictions.by_class(), self.classes
         return find_subtopics(*texts, method, n_topics, seed, self.sentence_vectors, earlier)

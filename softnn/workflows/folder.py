@@ -1,8 +1,6 @@
 """The second half of a training run: sub-topics, the report, and the run's files."""
 
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,21 +15,16 @@ from softnn.data.documents import write_mapping
 from softnn.data.labels import Targets
 from softnn.data.sampling import sample_rows
 from softnn.data.write import write_table
-from softnn.evaluation.topic_quality import LEAST_REFERENCE, held_out_coherence, with_scores
 from softnn.models.protocol import Editable, Extras, HasCurves, HasExtras
-from softnn.pipeline.answers import Predictions
 from softnn.pipeline.coded import coded_answers
-from softnn.pipeline.pipeline import Pipeline
 from softnn.report.page import run_report
-from softnn.report.results import Results
 from softnn.report.workbook import write_summary
-from softnn.topics.coherence import coherence
-from softnn.topics.index import ReferenceIndex
 from softnn.topics.subtopics import SubTopics
 from softnn.workflows import output
 from softnn.workflows.inputs import TrainingData
 from softnn.workflows.options import TrainOptions
 from softnn.workflows.results import Classified, TrainingRun, figures_of, metrics_of
+from softnn.workflows.subtopics import add_subtopics
 
 _DESCRIPTIONS_HEADING = """Rename, merge or drop these topics, and reword their lines.
 Then train with model=descriptions model.descriptions=THIS_FILE"""
@@ -48,7 +41,7 @@ def finish(
     pipeline, rows = model.pipeline_, sample_rows(len(answers))
     sample, results = predictions.take(rows), replace(results, notes=[*results.notes])
     pipeline.subtopics = None  # an earlier job of a sweep may have left its own
-    metrics = _add_subtopics(options, pipeline, sample, len(answers), results, earlier)
+    metrics = add_subtopics(options, pipeline, sample, len(answers), results, earlier)
     # The review and the model's own files are for the next training, so they keep its labels.
     final = model.with_codebook(data.codebook)
     regrouped = final.read(predictions)
@@ -103,49 +96,6 @@ def finish(
         answers=shares,
         subtopics=results.topics,
     )
-
-
-def _add_subtopics(
-    options: TrainOptions,
-    pipeline: Pipeline,
-    sample: Predictions,
-    n_rows: int,
-    results: Results,
-    earlier: SubTopics | None,
-) -> dict[str, Any]:
-    """To the pipeline and the results. Returns their part of `metrics.json`."""
-    asked, seed, corpus = options.topics, options.seed, sample.corpus
-    if asked.name == "none":
-        return {}
-    announce("Finding sub-topics")
-    found = pipeline.subtopics = pipeline.find_subtopics(
-        sample, asked.name, asked.n_topics, seed, earlier
-    )
-    topics, unit = found.table(), (asked.window, asked.min_words)
-    topics["size"] = (topics["size"] * (n_rows / len(corpus))).round(2)
-    results.notes += filter(None, [found.note])
-    if earlier:
-        topics["is_new"] = [name not in own.kept for own in found.by_class for name in own.names]
-        results.notes.append(
-            f"{(~topics['is_new']).sum():,} sub-topics keep their names from "
-            f"{Path(str(asked.earlier)).name}, which had {len(earlier.table()):,}. "
-            f"{topics['is_new'].sum():,} are new."
-        )
-    if asked.reference is None:
-        scores, n_held = held_out_coherence(pipeline, sample, asked.name, seed, unit)
-        results.reference = f"{n_held:,} held-out texts"
-    else:
-        index = ReferenceIndex.from_table(asked.reference, asked.reference_text, *unit)
-        scores, results.reference = coherence(topics["words"], index), Path(asked.reference).name
-    results.topics, quality = with_scores(topics, scores)
-    if scores is None:
-        results.notes.append(
-            f"The {len(topics):,} sub-topics have no NPMI: the texts are too few to hold "
-            f"{LEAST_REFERENCE} out. Name other texts to score on with topics.reference."
-        )
-    else:
-        results.topic_quality = quality
-    return {"topics": {**quality, "reference": results.reference}}
 
 
 def _review_table(found: pd.DataFrame, texts: list[str], targets: Targets | None) -> pd.DataFrame:

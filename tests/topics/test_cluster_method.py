@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 from softnn import Corpus, discover_topics
 from softnn.core.linalg import ridge_regression, unit_length
 from softnn.embeddings.documents import diffusion_map
-from softnn.topics.discover import find_subtopics
+from softnn.topics.search import find_subtopics
 from softnn.topics.subtopics import MergedTopics, SubTopics
 
 

@@ -8,7 +8,7 @@ import yaml
 
 import softnn
 from softnn import Corpus, InputError
-from softnn.topics.discover import find_subtopics
+from softnn.topics.search import find_subtopics
 
 
 def subtopics(planted, rng, sizes, method="clusters", n_topics="auto", earlier=None, label="a"):

@@ -37,7 +37,7 @@ def unspaced(language, rng):
     stop = " " if language == "th" else "。"
     return [
         "".join("".join(rng.permutation(words)[:3]) + stop for _ in range(2))
-        for words in UNSPACED[language] * 30
+        for words in UNSPACED[language] * 50
     ]
 
 
