@@ -1,8 +1,10 @@
 """A name for each topic: a short phrase of its texts that is typical of it and not of the rest."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from typing import Self
 
 import numpy as np
@@ -26,7 +28,7 @@ _TYPICAL = 0.12  # under this reach, a phrase would promise a narrower topic tha
 _PRECISION_POWER = 0.5  # of the part of its texts that are the topic's
 _REPEAT = 0.5  # for each word that a sibling's name has
 _WORDS_IN_A_LIST = 3
-_AS_SPACES = str.maketrans("-\n\t\xa0'’", " " * 6)
+_AS_SPACE = re.compile("[-\n\t\xa0'’]")
 
 
 def listed_names(word_lists: list[list[str]]) -> list[str]:
@@ -75,20 +77,34 @@ class Namer:
         sentences, rows = sentences[is_sampled], rows[is_sampled]
         found = Candidates.of(self.content, sentences)
         scores = self._scores(found, memberships, rows)
-        best = np.argsort(-scores, axis=0, kind="stable")[:_MOST_TRIED].T
-        scores, terms = np.take_along_axis(scores.T, best, axis=1), found.terms[best]
-        scores[list(names)] = 0
-        while scores.any():
-            topic, rank = np.unravel_index(scores.argmax(), scores.shape)
-            name = self._spelt(found, best[topic, rank], sentences)
-            scores[best == best[topic, rank]] = 0
-            if name and name.lower() not in map(str.lower, names.values()):
-                names[int(topic)], scores[topic], own = name, 0, terms[topic, rank]
-                scores *= _REPEAT ** np.isin(terms, own[own >= 0]).sum(axis=2)
+        self._choose(found, scores, sentences, names)
         order = [*names, *(topic for topic in range(k) if topic not in names)]
         chosen = [names.get(topic) or [*word_lists[topic], "other"][0] for topic in order]
         distinct = made_distinct(chosen, [word_lists[topic] for topic in order])
         return [distinct[at] for at in np.argsort(order)]
+
+    def _choose(
+        self, found: Candidates, scores: Array, sentences: Array, names: dict[int, str]
+    ) -> None:
+        """Adds to `names`, the best first. A score is lowered only when it comes up."""
+        best = np.argsort(-scores, axis=0, kind="stable")[:_MOST_TRIED]
+        costs = -np.take_along_axis(scores, best, axis=0)
+        ranks, topics = np.nonzero(costs)
+        columns = costs[ranks, topics], topics, best[ranks, topics], 0 * ranks
+        waiting = sorted(zip(*(column.tolist() for column in columns), strict=True))
+        taken, used = {name.lower() for name in names.values()}, Counter[int]()
+        while waiting and len(names) < scores.shape[1]:
+            cost, topic, phrase, n_counted = heappop(waiting)
+            if topic in names:
+                continue
+            terms = [term for term in found.terms[phrase].tolist() if term >= 0]
+            if (n_repeats := sum(map(used.__getitem__, terms))) > n_counted:
+                cost *= _REPEAT ** (n_repeats - n_counted)
+                heappush(waiting, (cost, topic, phrase, n_repeats))
+            elif (name := self._spelt(found, phrase, sentences)) and name.lower() not in taken:
+                names[topic] = name
+                taken.add(name.lower())
+                used.update(terms)
 
     def _scores(self, found: Candidates, memberships: Array, rows: Array) -> Array:
         """(n_phrases, k): 0 where the phrase is no name for the topic."""
@@ -110,15 +126,16 @@ class Namer:
 
     def _spelt(self, found: Candidates, phrase: int, sentences: Array) -> str | None:
         """As most texts write it. None where they mostly have punctuation between its words."""
-        vocabulary = self.content.corpus.vocabulary
-        uses = np.arange(*found.offsets[phrase : phrase + 2])[:_USES_READ]
-        forms: list[str] = []
+        first, stop = found.offsets[phrase : phrase + 2].tolist()
+        uses, spell = slice(first, min(stop, first + _USES_READ)), self.content.corpus.vocabulary
         written = self.source.sentence_texts(sentences[found.rows[uses]])
-        for use, text in zip(uses, written, strict=True):
-            words = [vocabulary[word] for word in found.words[found.starts[use] : found.ends[use]]]
-            forms += filter(None, [_as_written(words, text)])
-        if 2 * len(forms) <= len(uses):
+        spans = zip(found.starts[uses].tolist(), found.ends[uses].tolist(), strict=True)
+        words = ([spell[word] for word in found.words[start:end].tolist()] for start, end in spans)
+        forms = [form for form in map(_as_written, words, written) if form]
+        if 2 * len(forms) <= len(written):
             return None
+        if len(set(forms)) == 1:
+            return forms[0]
         plain = Counter(form.lower() for form in forms).most_common(1)[0][0]
         spellings = zip(*(form.split(" ") for form in forms if form.lower() == plain), strict=True)
         return " ".join(map(_usual_case, spellings))
@@ -127,7 +144,7 @@ class Namer:
 def _as_written(words: list[str], sentence: str) -> str | None:
     """A capital that only starts the sentence is dropped, and so are those of a shout."""
     sentence = sentence.lower() if sentence.isupper() else sentence
-    lower = sentence.lower().translate(_AS_SPACES)
+    lower = _AS_SPACE.sub(" ", sentence.lower())
     sentence = sentence if len(lower) == len(sentence) else lower
     for phrase in (" ".join(words), "".join(words))[: 1 + (not lower.isascii())]:
         if (start := lower.find(phrase)) >= 0:
