@@ -13,6 +13,7 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, offsets_of, owners, take_rows
 from softnn.core.errors import InputError
+from softnn.text.excerpts import source_spans
 from softnn.text.language import SavedLanguage, is_verbatim, resolve_language
 from softnn.text.markup import as_seen
 from softnn.text.messages import Cell, as_cell, own_parts
@@ -58,9 +59,10 @@ class Corpus:
         found = tokenise(own, language)._asdict()
         found["token_offsets"] = offsets_of(found.pop("tokens_per_sentence"))
         found["sentence_offsets"] = offsets_of(found.pop("sentences_per_text"))
-        for row, part in parts.items():
-            spans = found["spans"][slice(*found["sentence_offsets"][row : row + 2])]
-            spans.flat = [edge for span in spans.tolist() for edge in part.source_span(*span)]
+        if parts:
+            rows, offsets = take_rows(found["sentence_offsets"], np.array([*parts]))
+            spans = found["spans"]
+            spans[rows] = source_spans([*parts.values()], owners(offsets), spans[rows])
         return cls(strings, language, **found)
 
     @classmethod

@@ -6,10 +6,9 @@ The patterns start with a literal, which `re` finds fast. So the texts here star
 import re
 from collections.abc import Iterator
 
-from softnn.text.excerpts import LINE_START, Edit
+from softnn.text.excerpts import LETTER, LINE_START, Edit
 
 _SPACES = r"[^\S\n]*+"
-_WORD = re.compile(r"[^\W\d_]")
 _VERB = (
     r"(?:wrote|writes|a écrit|schrieb|escribió|ha scritto|escreveu|schreef|skrev|napisał|kirjoitti"
     r"|yazdı|пишет|написал|写道)"
@@ -103,7 +102,7 @@ def earlier_messages(text: str) -> Iterator[Edit]:
         for start, end in _attributions(text)
         if _DATED.search(" ".join(text[start:end].split())) and not _QUOTE_FOLLOWS.match(text, end)
     ]
-    if starts := [start for start in starts if _WORD.search(text, 0, start)]:
+    if starts := [start for start in starts if LETTER.search(text, 0, start)]:
         yield Edit(len(text[: min(starts)].rstrip("_-=* \t\n")), len(text))
 
 
@@ -127,7 +126,7 @@ def quoted_lines(text: str) -> Iterator[Edit]:
 def _opens_message(text: str, start: int, header: re.Match[str]) -> bool:
     """A contact form or a ticket system may put a title above the header."""
     above = text[start : header.start()]
-    if not _WORD.search(above) or _FORM_FIELD.match(text, header.end()):
+    if not LETTER.search(above) or _FORM_FIELD.match(text, header.end()):
         return True
     is_title = len(above.split()) < _WORDS_OF_A_NAME and _TITLE.fullmatch(above.strip())
     return bool(is_title) and not _ANSWERED.search(header[0])

@@ -1,11 +1,18 @@
 """A text after cuts and replacements, with the way back to its offsets."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import NamedTuple
+
+import numpy as np
+
+from softnn.core.arrays import Array
 
 BREAK = "\n\n"  # no sentence runs across one
 LINE_START = r"(?:^|[\n\r])[\t \xa0]*"  # for the cues of `messages.py`
+LETTER = re.compile(r"[^\W\d_]")
+_APART = 1 << 32  # characters; more than any text has
 
 
 class Edit(NamedTuple):
@@ -22,17 +29,6 @@ class _Places(NamedTuple):
     ends: list[int]
     old_starts: list[int]
     old_ends: list[int]
-
-    def start(self, place: int) -> int:
-        at = bisect_right(self.starts, place) - 1
-        return self.old_starts[at] if place < self.ends[at] else self._after(at, place)
-
-    def end(self, place: int) -> int:
-        at = max(bisect_left(self.starts, place) - 1, 0)
-        return self._after(at, max(place, self.ends[at]))
-
-    def _after(self, at: int, place: int) -> int:
-        return self.old_ends[at] + place - self.ends[at]
 
 
 class Excerpt(NamedTuple):
@@ -57,7 +53,24 @@ class Excerpt(NamedTuple):
         text = "".join(parts) + self.text[places.old_ends[-1] :]
         return Excerpt(text, n_cut, (places, *self.rounds))
 
-    def source_span(self, start: int, end: int) -> tuple[int, int]:
-        for places in self.rounds:
-            start, end = places.start(start), places.end(end)
-        return start, end
+
+def source_spans(excerpts: Sequence[Excerpt], owners: Array, spans: Array) -> Array:
+    """Where the spans stand in the texts as they were given. `owners` has the excerpt of each."""
+    spans, n_rounds = spans.astype(np.int64), np.array([len(one.rounds) for one in excerpts])
+    for depth in range(n_rounds.max()):
+        rounds = [one.rounds[depth] for one in excerpts if len(one.rounds) > depth]
+        starts, ends, old_starts, old_ends = (
+            np.fromiter(chain.from_iterable(column), np.int64)
+            for column in zip(*rounds, strict=True)
+        )
+        # With the excerpts far apart, one search serves them all.
+        keys = starts + _APART * np.flatnonzero(n_rounds > depth).repeat(
+            [len(places.starts) for places in rounds]
+        )
+        rows = np.flatnonzero(n_rounds[owners] > depth)
+        (start, end), shift = spans[rows].T, _APART * owners[rows].astype(np.int64)
+        at = np.searchsorted(keys, shift + start, "right") - 1
+        spans[rows, 0] = np.where(start < ends[at], old_starts[at], old_ends[at] + start - ends[at])
+        at = np.searchsorted(keys, shift + end.clip(min=1)) - 1
+        spans[rows, 1] = old_ends[at] + (end - ends[at]).clip(min=0)
+    return spans

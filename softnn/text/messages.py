@@ -13,7 +13,7 @@ import pandas as pd
 from softnn.core.threads import map_threads
 from softnn.data.cells import as_strings
 from softnn.text import chats, emails, markup, signatures
-from softnn.text.excerpts import Edit, Excerpt
+from softnn.text.excerpts import LETTER, Edit, Excerpt
 
 Step = Callable[[str], Iterable[Edit]]
 
@@ -29,7 +29,6 @@ _WORTH_COMPILING = 2000  # characters; Arrow compiles a cue at each call
 # A text with none of these has no cue.
 _SIGNS = "\n", "\r", ":", "--", *markup.SIGNS, *signatures.RUN_IN_SIGNS
 _TEXTS_AT_A_TIME = 256
-_WORD = re.compile(r"[^\W\d_]")
 
 
 class Cell(str):
@@ -84,4 +83,4 @@ def _after(step: Step, excerpt: Excerpt) -> Excerpt:
     size = len(excerpt.text)
     lines = f"\n{excerpt.text}\n".replace("\r\n", "\t\n").replace("\r", "\n")
     shorter = excerpt.edited(Edit(max(a - 1, 0), min(b - 1, size)) for a, b, *_ in step(lines))
-    return shorter if _WORD.search(shorter.text) else excerpt
+    return shorter if LETTER.search(shorter.text) else excerpt

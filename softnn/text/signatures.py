@@ -15,7 +15,7 @@ _SHORT_SIGN_OFFS = "best, yours, rgds, br, respectfully, warmly, take care, mfg,
 _LINE = re.compile(r"\S[^\n]*")
 # Few words before the line's end or its first comma or bar; or a note from a phone.
 _MAY_OPEN = re.compile(
-    r"\n[^\S\n]*+((?:[^\s,|]++[^\S\n]*+){1,7}+[\n,|–—•(]|(?:Sent|Envoyé|Von) |.{1,40} - )"
+    r"(?:[^\s,|]++[^\S\n]*+){1,7}+[\n,|–—•(]|(?:Sent|Envoyé|Von) |.{1,40} - "
 )
 _RULE = re.compile(r"[-_=*~—]{2,}\s*")
 _CONTACT = re.compile(
@@ -62,27 +62,19 @@ def _patterns() -> tuple[Any, Any, Any]:
 
 def signature(text: str) -> Iterator[Edit]:
     """Up to a postscript, or to where the writer plainly goes on."""
-    first = max(len(text) - _LONGEST, 0)
-    while opening := _MAY_OPEN.search(text, first):
-        first = opening.start(1)
-        head = text[first : text.find("\n", first)]
-        if len(head) < _LONGEST_HEAD and _may_be_head(head):
-            found = list(_LINE.finditer(text, first))
+    first_break = text.find("\n", max(len(text) - _LONGEST, 0))
+    found = list(_LINE.finditer(text, first_break))[-_MOST_LINES:]
+    lines = [line[0] for line in found]
+    for at, head in enumerate(lines):
+        if len(head) < _LONGEST_HEAD and _MAY_OPEN.match(text, first := found[at].start()):
             above = text[max(first - _LONGEST_HEAD, 0) : first].rstrip()
-            lines = [line[0] for line in found]
-            if above and len(lines) <= _MOST_LINES and (n_lines := _length(lines, above)):
-                yield Edit(first, found[n_lines - 1].end())
+            if above and (n_lines := _length(lines[at:], above)):
+                yield Edit(first, found[at + n_lines - 1].end())
                 return
     if any(sign in text for sign in RUN_IN_SIGNS):
         run_in = _patterns()[2].search(text, max(len(text) - _LONGEST // 4, 0))
         if run_in and not _FIRST_PERSON.search(text, run_in.end()):
             yield Edit(run_in.start(), len(text))
-
-
-def _may_be_head(line: str) -> bool:
-    name, sign_off, _ = _patterns()
-    kinds = _RULE, _DEVICE, sign_off, name
-    return any(kind.fullmatch(line) for kind in kinds)
 
 
 def _length(lines: list[str], above: str) -> int:
