@@ -13,7 +13,7 @@ from softnn.core.device import one_torch_thread
 from softnn.data.labels import Targets
 from softnn.models.descriptions.matcher import Matcher
 from softnn.models.descriptions.settings import CorrectionSettings
-from softnn.models.two_stage.evidence.noisy_or import Bags, SparseProduct
+from softnn.models.two_stage.evidence.noisy_or import Bags, SparseMap
 from softnn.models.two_stage.training import Loss, train
 from softnn.text.copies import copy_weights
 from softnn.text.corpus import Corpus
@@ -43,7 +43,7 @@ def corrected(
     # A highlight is a draw from its sentence's shares, and a lone label from its text's.
     drawn, rows = ~labels.is_marked & ~is_set, marked[:, :k].any(axis=1)
     pool = sparse.vstack([corpus.by_document(each, corpus.word_counts)[drawn], each[rows]], "csr")
-    pool = scaled(pool, 1 / pool.sum(axis=1).clip(1e-9))
+    pooled = SparseMap(scaled(pool, 1 / pool.sum(axis=1).clip(1e-9)))
     draws = np.vstack(
         [(labels.shares * once[:, None])[drawn], (marked * once[docs, None])[rows, :k]]
     )
@@ -71,7 +71,7 @@ def corrected(
         shares = scores[:, :-1].softmax(1)
         value = (
             bags.loss(matcher.mention_logits(scores) + mention_change)
-            - (truth * SparseProduct.apply(shares, pool).add(1e-9).log()).sum()
+            - (truth * pooled(shares).add(1e-9).log()).sum()
             - settings.inside_weight * inside @ (shares * allowed).sum(1).add(1e-9).log()
             + binary_cross_entropy_with_logits(scores[:, -1], on_topic, judged, reduction="sum")
             + settings.ridge * change.square().sum()

@@ -16,7 +16,9 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from softnn.core.arrays import Array
+from softnn.core.jit import kernel
 from softnn.core.linalg import leading_directions, unit_length
+from softnn.core.products import product
 from softnn.embeddings.pooling import document_vectors
 from softnn.models.two_stage.evidence.source import RecordedEvidence, Scores, TrainingSet
 from softnn.models.two_stage.settings import NoisyOrSettings
@@ -39,7 +41,10 @@ class Rows(NamedTuple):
     dense: Array
 
     def take(self, rows: Array) -> "Rows":
-        return Rows(self.terms[rows], self.spelling, self.dense[rows])
+        """With only the terms that these have."""
+        terms = self.terms[rows]
+        used = np.flatnonzero(document_counts(terms))
+        return Rows(terms[:, used], self.spelling[used], self.dense[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,22 +193,38 @@ class Bags(NamedTuple):
         return Bags(members, self.ticks[bags], self.weights[bags]), used
 
     def loss(self, logits: Tensor) -> Tensor:
-        rates = SparseProduct.apply(softplus(logits), self.members).clamp(min=1e-7)
+        rates = SparseMap(self.members)(softplus(logits)).clamp(min=1e-7)
         ticks, weights = torch.from_numpy(self.ticks), torch.from_numpy(self.weights)
         return (weights * torch.where(ticks > 0, -torch.log(-torch.expm1(-rates)), rates)).sum()
 
 
-class SparseProduct(torch.autograd.Function):
+class SparseMap:
     """matrix @ values. torch's sparse product would transpose the matrix at every step."""
 
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        self.matrix, self.transposed = matrix, matrix.T.tocsr()
+
+    def __call__(self, values: Tensor) -> Tensor:
+        return _SparseProduct.apply(values, self)
+
+
+class _SparseProduct(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, values: Tensor, matrix: sparse.csr_array) -> Tensor:
-        context.matrix = matrix
-        return torch.from_numpy(matrix @ values.detach().numpy())
+    def forward(context: Any, values: Tensor, by: SparseMap) -> Tensor:
+        context.transposed = by.transposed
+        return torch.from_numpy(product(by.matrix, values.detach().numpy()))
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return torch.from_numpy(context.matrix.T @ gradient.numpy()), None
+        return torch.from_numpy(product(context.transposed, gradient.numpy())), None
+
+
+class Batch(NamedTuple):
+    bags: Bags
+    terms: SparseMap  # these three are as in `Rows`
+    spelling: SparseMap
+    dense: Tensor
+    fixed: Tensor  # the logits that the names and the base rates give
 
 
 class NoisyOr(nn.Module):
@@ -215,9 +236,9 @@ class NoisyOr(nn.Module):
             nn.Parameter(torch.zeros(n, n_classes)) for n in (n_terms, n_dense, 1)
         )
 
-    def forward(self, rows: Rows) -> Tensor:
-        by_terms = SparseProduct.apply(SparseProduct.apply(self.terms, rows.spelling), rows.terms)
-        return by_terms + torch.from_numpy(rows.dense) @ self.dense + _BIAS_SCALE * self.bias
+    def forward(self, batch: Batch) -> Tensor:
+        by_terms = batch.terms(batch.spelling(self.terms))
+        return by_terms + batch.dense @ self.dense + _BIAS_SCALE * self.bias + batch.fixed
 
 
 @dataclass(frozen=True, eq=False)
@@ -238,28 +259,28 @@ class NoisyOrEvidence(RecordedEvidence):
         features, rows, name_terms, name_dense = data.prepared
         (n_bags, k), base = bags.ticks.shape, bags.base_logits()
         freedom = _freedom(rows, bags, settings.telling)
-        by_name, freed = rows.spelling @ name_terms, scaled(rows.spelling, None, freedom)
 
         n_batches = min(n_bags, 1 + bags.members.nnz // min(_MOST_IN_A_BATCH, _MOST_CELLS // k))
         batches = []
         for chosen in np.array_split(rng.permutation(n_bags), max(n_batches, 1)):
             own, used = bags.take(chosen)
-            part = rows._replace(spelling=freed).take(used)
-            batches.append((own, part, part.terms @ by_name + part.dense @ name_dense + base))
+            part = rows.take(used)
+            fixed = product(part.terms, product(part.spelling, name_terms))
+            fixed += part.dense @ name_dense + base
+            maps = SparseMap(part.terms), SparseMap(scaled(part.spelling, None, freedom))
+            batches.append(Batch(own, *maps, torch.from_numpy(part.dense), torch.from_numpy(fixed)))
         network = NoisyOr(len(freedom), rows.dense.shape[1], k)
         ridge = (settings.ridge_with_vectors if data.encoder else settings.ridge) / len(batches)
 
         def with_ridge(gradient: Tensor) -> Tensor:
             """As a term of the loss, this would cost more than all the rest."""
-            terms = network.terms.detach()
-            return gradient.add_(terms, alpha=ridge).add_(
-                terms.clamp(max=0), alpha=ridge * settings.against
-            )
+            terms, against = network.terms.detach().numpy(), ridge * settings.against
+            _add_ridge(gradient.numpy(), terms, np.float32(ridge), np.float32(against))
+            return gradient
 
-        def loss(batch: tuple[Bags, Rows, Array]) -> Loss:
-            own, part, fixed = batch
-            value = own.loss(network(part) + torch.from_numpy(fixed))
-            return value + ridge / 2 * network.dense.square().sum(), max(len(own.ticks), 1)
+        def loss(batch: Batch) -> Loss:
+            value = batch.bags.loss(network(batch)) + ridge / 2 * network.dense.square().sum()
+            return value, max(len(batch.bags.ticks), 1)
 
         network.terms.register_hook(with_ridge)
         n_steps = max(settings.steps, settings.epochs * len(batches))
@@ -275,9 +296,17 @@ class NoisyOrEvidence(RecordedEvidence):
     def score(self, terms: Terms) -> Scores:
         rows = self.features(terms)
         if self not in terms.word_tables:
-            terms.word_tables[self] = rows.spelling @ self.term_weights
-        logits = rows.terms @ terms.word_tables[self] + rows.dense @ self.dense_weights + self.bias
-        return Scores.of(terms.corpus, logit=logits)
+            terms.word_tables[self] = product(rows.spelling, self.term_weights)
+        logits = product(rows.terms, terms.word_tables[self]) + rows.dense @ self.dense_weights
+        return Scores.of(terms.corpus, logit=logits + self.bias)
+
+
+@kernel
+def _add_ridge(gradient: Array, weights: Array, ridge: float, against: float) -> None:
+    for term in range(len(weights)):
+        for c in range(weights.shape[1]):
+            weight = weights[term, c]
+            gradient[term, c] += ridge * weight + against * min(weight, np.float32(0))
 
 
 def _freedom(rows: Rows, bags: Bags, power: float) -> Array:
@@ -289,6 +318,6 @@ def _freedom(rows: Rows, bags: Bags, power: float) -> Array:
     sizes, rates = np.log1p(np.diff(present.indptr))[:, None], ticks.mean(axis=0)
     sizes, left = sizes - sizes.mean(), ticks - rates
     left -= sizes * (sizes * left).sum(axis=0) / ((sizes**2).sum() + 1e-6)
-    scores = (present.T @ left / np.sqrt(rates * (1 - rates) + 0.01)).max(axis=1)
+    scores = (product(present.T.tocsr(), left) / np.sqrt(rates * (1 - rates) + 0.01)).max(axis=1)
     freedom = (0.5 + scores.clip(min=0) / np.sqrt(document_counts(present) + 1)) ** power
     return (freedom / freedom.mean()).astype(np.float32)

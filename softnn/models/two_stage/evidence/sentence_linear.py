@@ -11,6 +11,7 @@ from scipy import sparse
 
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.jit import kernel
+from softnn.core.products import product
 from softnn.models.two_stage.evidence.linear.source import focus_of
 from softnn.models.two_stage.evidence.linear.svm import fit_svm
 from softnn.models.two_stage.evidence.source import RecordedEvidence, Scores, TrainingSet
@@ -106,11 +107,12 @@ class SentenceLinearEvidence(RecordedEvidence):
         edges = np.cumsum([0, *(kind.shape[1] for kind in kinds)])
         rates, channels = self.rates[-1] + _LEAST_RATE, {}
         for name, present, start, stop in zip(_BAYES, kinds, edges, edges[1:], strict=False):
-            rates = rates + present @ self.rates[start:stop]
+            rates = rates + product(present, self.rates[start:stop])
             if name:
                 rows = unit_rows(scaled(present, None, self.idf[start:stop]))
-                channels[name] = rows @ self.lifts[start:stop]
-        svm = _svm_rows(terms, every, self.scales, self.neighbour_weight) @ self.svm + self.bias
+                channels[name] = product(rows, self.lifts[start:stop])
+        rows = _svm_rows(terms, every, self.scales, self.neighbour_weight)
+        svm = product(rows, self.svm) + self.bias
         for name, scores in {"svm": svm, "triggers": np.log(rates)}.items():
             channels[name], n_parts = scores[:, : len(self.parts)], self.parts.sum(axis=1)
             if self.parts.size:  # a label stands in for a part that it lacks

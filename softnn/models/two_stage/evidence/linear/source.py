@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from softnn.core.arrays import Array
+from softnn.core.products import product
 from softnn.models.two_stage.evidence.linear.kernel import CHANNELS, add_scores
 from softnn.models.two_stage.evidence.linear.svm import fit_svm
 from softnn.models.two_stage.evidence.source import RecordedEvidence, Scores, TrainingSet, Wording
@@ -74,7 +75,7 @@ class LinearEvidence(RecordedEvidence):
         """Of unit-length tf-idf vectors."""
         if self not in terms.word_tables:  # what the pieces of each word say, be it known or not
             n_pieces = np.maximum(np.diff(terms.word_pieces.indptr), 1).astype(np.float32)
-            table = terms.word_pieces @ self.piece_table
+            table = product(terms.word_pieces, self.piece_table)
             terms.word_tables[self] = np.divide(table, np.sqrt(n_pieces)[:, None], out=table)
         corpus, shape = terms.corpus, (len(CHANNELS), len(self.bias))
         sentences, docs = (
