@@ -1,7 +1,9 @@
 """What no model may keep: numbers, addresses, and words of one text that are not common."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -20,8 +22,8 @@ _SHORT_ANSWER = 3  # words
 MANY_COPIES = 10
 _SIGNS = AT_SIGNS + LINK_SIGNS
 # Chinese and Thai have no spaces to end an address.
-_PART = r"[^\s\u0e00-\u0eff\u3000-\u9fff]"
-_ADDRESS = re.compile(rf"(?<!{_PART})(?={_PART}*(?:{'|'.join(map(re.escape, _SIGNS))})){_PART}+")
+_RUN = re.compile(r"[^\s\u0e00-\u0eff\u3000-\u9fff]*")
+_SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
 _DIGIT = re.compile(r"\d")
 
 
@@ -53,20 +55,31 @@ def blanked(corpus: Corpus, is_kept: Array) -> Corpus:
 
 
 def without_addresses(text: str) -> str:
-    return _ADDRESS.sub(" ", text) if _has_sign(text) else text
+    if not _has_sign(text):
+        return text
+    edges = [0, *chain(*_address_spans(text)), len(text)]
+    return " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 @once_for_a_corpus
-def _addresses(corpus: Corpus) -> list[Array]:
+def _addresses(corpus: Corpus) -> list[list[int]]:
     """Their runs of tokens. The words alone would not do: all of jane.smith@mail.com are common."""
     offsets, runs = corpus.doc_token_offsets, []
     for doc, text in enumerate(corpus.texts):
         if _has_sign(text) and _has_sign(text := corpus.own_text(doc)):
             starts, _ = find_words(*encode(text + " ")[:2])
-            for found in _ADDRESS.finditer(text):
-                places = offsets[doc] + np.searchsorted(starts, found.span())
-                runs.append(places.clip(max=offsets[doc + 1]))
+            places = offsets[doc] + np.searchsorted(starts, [*_address_spans(text)])
+            runs += np.minimum(places, offsets[doc + 1]).tolist()
     return runs
+
+
+def _address_spans(text: str) -> Iterator[tuple[int, int]]:
+    """From each sign outward, as a pattern for the whole would be tried at every word."""
+    backward, end = text[::-1], 0
+    while sign := _SIGN.search(text, end):
+        before, after = _RUN.match(backward, len(text) - sign.start()), _RUN.match(text, sign.end())
+        assert before and after
+        yield sign.start() - len(before[0]), (end := after.end())
 
 
 def _has_sign(text: str) -> bool:

@@ -14,9 +14,7 @@ _LEAST_PROSE_WORDS = 5  # in lower case
 _SHORT_SIGN_OFFS = "best, yours, rgds, br, respectfully, warmly, take care, mfg, lg, vg, gruß, cdt"
 _LINE = re.compile(r"\S[^\n]*")
 # Few words before the line's end or its first comma or bar; or a note from a phone.
-_MAY_OPEN = re.compile(
-    r"(?:[^\s,|]++[^\S\n]*+){1,7}+[\n,|–—•(]|(?:Sent|Envoyé|Von) |.{1,40} - "
-)
+_MAY_OPEN = re.compile(r"(?:[^\s,|]++[^\S\n]*+){1,7}+[\n,|–—•(]|(?:Sent|Envoyé|Von) |.{1,40} - ")
 _RULE = re.compile(r"[-_=*~—]{2,}\s*")
 _CONTACT = re.compile(
     r"\w@\w|www\.|https?:"
