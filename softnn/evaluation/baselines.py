@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 from softnn.clustering.estimator import FuzzyKMeans
 from softnn.core.arrays import Array, normalise_rows
 from softnn.core.linalg import leading_directions, unit_length
-from softnn.core.threads import map_threads
+from softnn.core.threads import side_by_side
 from softnn.data.labels import Targets, share_table
 from softnn.evaluation.truth import Truth
 from softnn.text.content import ContentWords
@@ -65,19 +65,22 @@ class LinearBaselines:
             if self.by_sentence
             else LogisticRegression(C=100, class_weight="balanced")
         )
-        self.svm, self.for_each = LinearSVC(random_state=seed), None
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            warnings.filterwarnings("ignore", "The number of unique classes|Label .* in all")
-            map_threads(
-                lambda model: model.fit(rows, labels, sample_weight=weights),
-                (self.logistic, self.svm),
-            )
+        # The dual problem has the same answer, and is solved sooner where the rows are many.
+        self.svm, self.for_each = LinearSVC(dual=True, random_state=seed), None
+
+        def fit_svms() -> None:
+            """In turn, as they draw from one generator."""
+            self.svm.fit(rows, labels, sample_weight=weights)
             if truth.is_codes:
                 read = np.flatnonzero(targets.is_read)
                 svm = LinearSVC(C=0.5, class_weight="balanced", random_state=seed)
                 self.for_each = OneVsRestClassifier(svm)
                 self.for_each.fit(documents[read], targets.shares[read] > 0)
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", "The number of unique classes|Label .* in all")
+            side_by_side(rows.nnz, lambda: self.logistic.fit(rows, labels, weights), fit_svms)
 
     def predict(self, corpus: Corpus) -> dict[str, pd.DataFrame]:
         documents, whole = self._rows(corpus, corpus.doc_token_offsets), corpus.join_clauses()
