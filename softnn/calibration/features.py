@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from softnn.core.arrays import Array
-from softnn.core.jit import kernel
+from softnn.core.jit import inlined, kernel
 from softnn.core.simd import peak, peak_place
 from softnn.text.corpus import Corpus
 from softnn.text.private import BLANK, without_private
@@ -79,16 +79,24 @@ def features_of(corpus: Corpus, sentence_shares: Array, rarity: Array) -> tuple[
     return features.T, tops
 
 
+@inlined
+def words_by_topic(shares: Array, words: Array, first: int, stop: int, sums: Array) -> None:
+    """Of a run of sentences, into `sums`."""
+    for c in range(len(sums)):
+        sums[c] = 0
+    for row in range(first, stop):
+        for c in range(len(sums)):
+            sums[c] += words[row] * shares[row, c]
+
+
 @kernel
 def _largest(shares: Array, words: Array, offsets: Array) -> tuple[Array, Array, Array]:
     """Each document's largest topic and its share; and each sentence's largest share."""
     tops, largest = np.zeros(len(offsets) - 1, np.int64), np.zeros(len(offsets) - 1)
     peaks, sums = np.zeros(len(shares), shares.dtype), np.empty(shares.shape[1], shares.dtype)
     for doc in range(len(tops)):
-        sums[:] = 0
+        words_by_topic(shares, words, offsets[doc], offsets[doc + 1], sums)
         for row in range(offsets[doc], offsets[doc + 1]):
-            for c in range(len(sums)):
-                sums[c] += words[row] * shares[row, c]
             peaks[row] = peak(shares[row])
         tops[doc], total = peak_place(sums), sums.sum()
         largest[doc] = sums[tops[doc]] / total if total > 0 else 0

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import logit
 
+from softnn.calibration.features import words_by_topic
 from softnn.core.arrays import Array, owners, take_rows
 from softnn.core.jit import kernel
 from softnn.core.simd import peak
@@ -80,10 +81,7 @@ def _sizeable(shares: Array, words: Array, offsets: Array) -> tuple[Array, Array
     totals, largest = np.zeros(len(found)), np.zeros(len(found))
     sums = np.empty(shares.shape[1], np.float32)
     for doc in range(len(found)):
-        sums[:] = 0
-        for row in range(offsets[doc], offsets[doc + 1]):
-            for c in range(len(sums)):
-                sums[c] += words[row] * shares[row, c]
+        words_by_topic(shares, words, offsets[doc], offsets[doc + 1], sums)
         totals[doc] = sums.sum()
         if totals[doc] > 0:
             largest[doc], least = peak(sums) / totals[doc], np.float32(_LEAST_SHARE * totals[doc])

@@ -24,6 +24,10 @@ def listing(names: Iterable[object], most: int = 20) -> str:
     return ", ".join(shown[:most]) + more
 
 
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
+
+
 def nearest(name: object, known: Iterable[str]) -> str | None:
     """The known name that `name` is most likely a slip for."""
     by_lower_case = {candidate.lower(): candidate for candidate in known}

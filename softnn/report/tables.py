@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from softnn.core.errors import count_of
 from softnn.metrics.coverage import precision_curve
 from softnn.report.figures import Figure, Table
 
@@ -106,7 +107,7 @@ def status_line(statuses: Counter[str]) -> str:
     parts = [
         f"{statuses[status]:,} {name}" for status, name in STATUS_NAMES.items() if statuses[status]
     ]
-    return f"{statuses.total():,} row{'s' * (statuses.total() != 1)}: {', '.join(parts)}."
+    return f"{count_of(statuses.total(), 'row')}: {', '.join(parts)}."
 
 
 def topics_line(f1: dict[str, float]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from softnn.core.errors import InputError, listing
+from softnn.core.errors import InputError, count_of, listing
 from softnn.core.progress import announce
 from softnn.data.covariates import Covariates
 from softnn.data.dataset import Dataset
@@ -90,9 +90,7 @@ def _evaluate(
             codebook = Codebook.plain(targets.classes).then(frame)
             targets = codebook.as_topics(targets)
             given = {name: with_topics(table, codebook) for name, table in given.items()}
-        results = Results(
-            f"{len(given)} file{'s' * (len(given) > 1)} of predictions against {dataset.name}"
-        )
+        results = Results(f"{count_of(len(given), 'file')} of predictions against {dataset.name}")
         groups = independent_groups(dataset.table, len(targets))
         texts = dataset.texts() if dataset.has(dataset.columns.text) else None
         targets = counted(targets.with_unmarked(data.unmarked).only(dataset.has_text()), texts)

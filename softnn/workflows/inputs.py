@@ -23,14 +23,7 @@ from softnn.pipeline.codebook import Codebook
 from softnn.text.corpus import as_strings
 from softnn.workflows.options import ReportOptions, TableOptions, TrainOptions
 from softnn.workflows.page_corrections import read_all_corrections
-from softnn.workflows.reading import read_dataset
-
-
-def report_columns(report: ReportOptions, header: Dataset) -> list[str]:
-    """Those of `by`, and then the outcome, as the table spells them."""
-    named = [("report.by", name) for name in report.by_names(header.table.columns)]
-    named += [("report.outcome", report.outcome)] if report.outcome else []
-    return [require_column(header.table, name, option, header.name) for option, name in named]
+from softnn.workflows.reading import read_dataset, report_columns
 
 
 def read_covariates(report: ReportOptions, dataset: Dataset, weight: str | None) -> Covariates:

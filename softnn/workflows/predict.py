@@ -27,9 +27,9 @@ from softnn.pipeline.checkpoint import find_checkpoint, read_columns
 from softnn.report.page import Report, run_report
 from softnn.report.workbook import write_summary
 from softnn.workflows import output
-from softnn.workflows.inputs import read_covariates, report_columns
+from softnn.workflows.inputs import read_covariates
 from softnn.workflows.options import AnswerOptions, ReportOptions
-from softnn.workflows.reading import open_data, skipped_note
+from softnn.workflows.reading import open_data, report_columns, skipped_note
 from softnn.workflows.results import Saved
 
 

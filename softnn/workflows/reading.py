@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from softnn.core.arrays import Array
-from softnn.core.errors import listing
+from softnn.core.errors import count_of, listing
 from softnn.core.progress import announce
 from softnn.data.columns import listed_names, require_column
 from softnn.data.dataset import Columns, Dataset
@@ -59,28 +59,34 @@ def read_dataset(
     report = report or ReportOptions()
     sources, columns = open_data(data, remembered, [*report.by_names(), report.outcome])
     header = Dataset.header(sources, columns)  # a wrong name must not wait for a large file
-    named = [(f"data.{option}", getattr(data, option)) for option in ("text", *_COLUMNS)]
-    named += [("report.by", name) for name in report.by_names(header.table.columns)]
-    for option, name in [*named, ("report.outcome", report.outcome)]:
-        if name is not None:
-            require_column(header.table, name, option, header.name)
+    for option in ("text", *_COLUMNS):
+        if (name := getattr(data, option)) is not None:
+            require_column(header.table, name, f"data.{option}", header.name)
+    report_columns(report, header)
     if data.label not in (None, Columns.label) and not header.label_columns():
         raise replace(header, table=next(sources[0].chunks())).no_labels()
     return Dataset.of(sources, columns)
 
 
+def report_columns(report: ReportOptions, header: Dataset) -> list[str]:
+    """Those of `by`, and then the outcome, as the table spells them."""
+    named = [("report.by", name) for name in report.by_names(header.table.columns)]
+    named += [("report.outcome", report.outcome)] if report.outcome else []
+    return [require_column(header.table, name, option, header.name) for option, name in named]
+
+
 def how_read(dataset: Dataset, targets: Targets | None = None) -> list[str]:
     """The texts and the rows that were skipped; and then the labels."""
     has_text, columns = dataset.has_text(), dataset.columns
-    read = f"Read {_counted(has_text.sum(), 'text')} from {dataset.name}"
+    read = f"Read {count_of(has_text.sum(), 'text')} from {dataset.name}"
     read += f", column {columns.text!r}." if dataset.has(columns.text) else "."
-    read += f" {_counted(n, 'more row')} had no text." if (n := (~has_text).sum()) else ""
+    read += f" {count_of(n, 'more row')} had no text." if (n := (~has_text).sum()) else ""
     lines = [" ".join([read, *skipped_note(dataset)])]
     return lines if targets is None else [*lines, _labels_line(dataset, targets, has_text)]
 
 
 def skipped_note(dataset: Dataset) -> list[str]:
-    reasons = [f"{_counted(n, 'row')} {why}" for why, n in dataset.skipped.items()]
+    reasons = [f"{count_of(n, 'row')} {why}" for why, n in dataset.skipped.items()]
     return [f"Skipped {'; '.join(reasons)}."] if reasons else []
 
 
@@ -101,10 +107,6 @@ def _labels_line(dataset: Dataset, targets: Targets, has_text: Array) -> str:
     }
     kinds = "; ".join(f"{n:,} {kind}" for kind, n in counts.items() if n)
     return (
-        f"Found {_counted(len(found), 'label')} in {source or 'the share columns'}: "
+        f"Found {count_of(len(found), 'label')} in {source or 'the share columns'}: "
         f"{listing(found, _MOST_LABELS_SHOWN)}.{f' Texts: {kinds}.' if kinds else ''}"
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (int(count) != 1)}"
