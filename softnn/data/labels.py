@@ -21,6 +21,7 @@ from softnn.data.layouts.ticks import is_missing
 
 SHARE_PREFIX = "share_"
 MOST_LABELS = 1000
+MOST_CELLS = 500_000_000
 _SUM_TOLERANCE = 0.051  # shares typed as 33%, 33%, 33% or rounded to one place
 _SHARES_IN_A_BLOCK = 1_000_000
 _MOST_SHARES = 5_000_000  # rows × labels; a larger table is scored in single precision
@@ -184,7 +185,19 @@ def as_targets(labels: Any, compact: bool = False) -> Targets:
     return _from_rows(rows, compact)
 
 
+def check_table_size(n_rows: int, unit: str, n_classes: int) -> None:
+    """Training holds several tables of rows × labels."""
+    if n_rows * n_classes > MOST_CELLS:
+        raise InputError(
+            f"There are {n_rows:,} {unit} and {n_classes:,} labels, and the limit is "
+            f"{MOST_CELLS:,} {unit} × labels. Use a sample of {MOST_CELLS // n_classes:,} {unit} "
+            "or fewer, or merge labels."
+        )
+
+
 def _zeros(n_rows: int, n_classes: int, compact: bool) -> Array:
+    if not compact:
+        check_table_size(n_rows, "rows", n_classes)
     return np.zeros((n_rows, n_classes), compact_type(n_rows * n_classes) if compact else float)
 
 

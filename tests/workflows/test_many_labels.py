@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import softnn
 from softnn.data import labels
@@ -39,3 +40,15 @@ def test_scoring_a_thousand_labels_holds_no_copies_of_the_table(monkeypatch):
     tracemalloc.stop()
     assert (found["accuracy"], found["share_error"]) == (0.75, 0.25)
     assert peak < 2 * true.size * 1000 * 8  # the truth and the predictions, as doubles
+
+
+def test_too_many_rows_by_labels_are_refused_before_the_table_is_made():
+    with pytest.raises(softnn.InputError, match="sample of 500,000 rows"):
+        labels.as_targets(np.arange(500_001) % 1000)
+
+
+def test_codes_count_the_sentences_toward_that_limit(monkeypatch):
+    monkeypatch.setattr(labels, "MOST_CELLS", 100)
+    texts, codes = ["It came late. It cost more. Nobody cared."] * 20, [["a", "b"], ["b", "c"]] * 10
+    with pytest.raises(softnn.InputError, match="60 sentences and 3 labels"):
+        softnn.SoftClassifier("linear").fit(texts, codes)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from softnn.core.arrays import normalise_rows
-from softnn.data.labels import Targets
+from softnn.data.labels import Targets, check_table_size
 from softnn.text.corpus import Corpus
 from softnn.text.highlights import sentence_labels
 
@@ -33,6 +33,7 @@ class Supervision(NamedTuple):
         words, marked = corpus.by_document(corpus.word_counts), targets.is_marked
         if words @ (marked | targets.is_list) <= _MIXED_PART * (words @ targets.is_read):
             return cls("labels", targets)
+        check_table_size(corpus.n_sentences, "sentences", len(targets.classes))
         if not marked.any():
             return cls("codes", targets)
         sentences, codes = sentence_labels(corpus, targets), (targets.shares > 0).sum(axis=0)

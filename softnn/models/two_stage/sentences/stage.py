@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -86,9 +87,9 @@ def fit_stage(kind: type[SentenceStage], fit: CrossFit) -> tuple[SentenceStage, 
             take_rows(fit.corpus.sentence_offsets, docs)[0],
         )
         sentences = None if fit.sentences is None else fit.sentences[rows]
-        return Scored(
-            terms, score_all(sources, terms), fit.targets.take(docs), fit.weights[docs], sentences
-        )
+        # With many labels, a fold's tables of the whole vocabulary are too large to keep.
+        scores = score_all(sources, replace(terms, word_tables=WeakKeyDictionary()))
+        return Scored(terms, scores, fit.targets.take(docs), fit.weights[docs], sentences)
 
     every = fit.final, np.flatnonzero(fit.targets.is_read)
     scored = fit.map(score, list(fit.outer.values()) or [every])
