@@ -1,11 +1,19 @@
 import functools
+import gc
 import importlib
+import os
 import shlex
 
 import numpy as np
 import pytest
 
 import softnn
+
+# Idle threads of one test process would spin on the core that the other needs. These reach the
+# processes that pytest-xdist starts.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+gc.set_threshold(100_000, 20, 100)  # as the commands do: the libraries hold millions of objects
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -120,6 +128,16 @@ def hub():
 @pytest.fixture(params=["cnn", "linear", "clusters", "dictionaries", "markemes"])
 def any_model(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def short_training(monkeypatch):
+    """Every network is still trained, but for a few steps. For tests of no accuracy."""
+    from softnn.models.two_stage.settings import CnnSettings, ContextSettings
+
+    schedule = CnnSettings.schedule
+    monkeypatch.setattr(CnnSettings, "schedule", lambda *given: (2, 2, schedule(*given)[2]))
+    monkeypatch.setattr(ContextSettings, "n_steps", lambda *_: 3)
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from softnn.embeddings.pretrained import ENGLISH
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+IN_FULL = ("README.md", "no-labels.md")
 NEED_SERVERS = ("cluster.address", "slurm")  # test_scale.py has these
 
 
@@ -66,7 +67,9 @@ def label_the_review(path, example):
     [page for page in PAGES if commands(page) and page.stem != "benchmarks"],
     ids=lambda page: page.name,
 )
-def test_commands(page, command, readers_files, linear, example, hub):
+def test_commands(page, command, readers_files, linear, example, hub, request):
+    if page.name not in IN_FULL:
+        request.getfixturevalue("short_training")
     lines = [line for line in commands(page) if not any(word in line for word in NEED_SERVERS)]
     if any("model=descriptions" in line for line in lines):
         hub(ENGLISH)

@@ -159,7 +159,7 @@ def test_a_cluster_gives_the_same_output_though_a_worker_is_killed(command, line
 @pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])
 def test_launchers_give_what_one_process_does(command, launcher):
     pytest.importorskip("submitit")
-    line = f"train -m {QUICK} seed=0,1"
+    line = f"train -m {QUICK} data.per_class=20 seed=0,1"
     command(f"{line} out=alone")
     arguments = [
         sys.executable,
