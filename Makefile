@@ -1,19 +1,26 @@
+VENV := .venv
+ifdef PYTHON  # beside a .venv of another version, it gets a folder of its own
+VERSION := $(shell $(PYTHON) -c 'import sysconfig; print(sysconfig.get_python_version())')
+ifneq ($(wildcard .venv/lib/python*),$(wildcard .venv/lib/python$(VERSION)))
+VENV := .venv-$(VERSION)
+endif
+endif
 PYTHON ?= python3
-BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+BIN := $(VENV)/bin
+INSTALL := -m pip install --quiet --constraint requirements.lock
 BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: install run test lint check-install check-lower-bounds lock
 
-install: .venv/installed
+install: $(VENV)/installed
 
-run: .venv/installed
+run: $(VENV)/installed
 	$(BIN)/softnn train
 
-test: .venv/installed
+test: $(VENV)/installed
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-lint: .venv/installed
+lint: $(VENV)/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -27,13 +34,13 @@ check-lower-bounds: .venv/installed
 	scripts/check-lower-bounds
 
 lock: .venv/benchmark
-	$(BIN)/python scripts/lock.py > requirements.lock
+	.venv/bin/python scripts/lock.py > requirements.lock
 
-.venv/installed: pyproject.toml requirements.lock
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(INSTALL) --editable ".[dev,pretrained,wordnet,cluster,optuna,mlflow]"
+$(sort .venv/installed $(VENV)/installed): pyproject.toml requirements.lock
+	test -x $(@D)/bin/python || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/python $(INSTALL) --editable ".[dev,pretrained,wordnet,cluster,optuna,mlflow]"
 	touch $@
 
 .venv/benchmark: .venv/installed
-	$(INSTALL) --editable ".[benchmark]"
+	.venv/bin/python $(INSTALL) --editable ".[benchmark]"
 	touch $@
