@@ -28,6 +28,7 @@ PARTS = {
     "sentiment": "the sentiment of each topic, with and without sentiment labels",
     "report": "drivers of real and shuffled outcomes; the page's time and size",
     "scale": "large files, start-up, one text, a cluster",
+    "growth": "10 × the rows, labels and length; or growth:labels, :codes, :highlights, :functions",
     "gpu": "every check and timing on a CUDA card",
 }
 
@@ -37,9 +38,9 @@ parser = argparse.ArgumentParser(
     epilog="\n".join(f"{name:13} {what}" for name, what in PARTS.items()),
 )
 parser.add_argument("parts", nargs="*", help="default: all")
-parts = parser.parse_args().parts or list(PARTS)
-if unknown := set(parts) - set(PARTS):
+parts = [part.split(":") for part in parser.parse_args().parts or PARTS]
+if unknown := {part for part, *_ in parts} - set(PARTS):
     parser.error(f"no part {', '.join(unknown)}; choose from {', '.join(PARTS)}")
 warnings.simplefilter("ignore")  # the peers warn of their own convergence
-for part in parts:
-    import_module(f"benchmarks.{part}").main()
+for part, *pieces in parts:
+    import_module(f"benchmarks.{part}").main(*pieces)
