@@ -34,9 +34,13 @@ def main() -> None:
         mixed = pd.read_parquet(data_path(f"references/{name}_passages.parquet"))["text"]
         for kind, texts in (("test", corpus(name, "test")["text"]), ("passages", mixed)):
             ways = {
-                "sentences by their shares": model.fit_subtopics(texts, n_topics=K),
-                "whole documents": softnn.discover_topics(texts, model.predict(texts), n_topics=K),
-                "no classes": softnn.discover_topics(texts, None, n_topics=K * len(model.classes_)),
+                "sentences by their shares": model.fit_subtopics(texts, method="lda", n_topics=K),
+                "whole documents": softnn.discover_topics(
+                    texts, model.predict(texts), method="lda", n_topics=K
+                ),
+                "no classes": softnn.discover_topics(
+                    texts, None, method="lda", n_topics=K * len(model.classes_)
+                ),
             }
             for way, topics in ways.items():
                 strays = [

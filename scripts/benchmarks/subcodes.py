@@ -104,9 +104,9 @@ def main() -> None:
     for title in ("All rows", "Test rows"):
         columns = ["NMF", "lda", "clusters", "k-means, encoder", "clusters, encoder"]
         rows = pd.DataFrame({name: own[title] for name, own in found.items()}, columns).T
+        rows.loc["Mean"] = rows.mean()  # a mean of ratios would follow the peer that is nearest 0
         rows.insert(3, "÷ NMF", rows["clusters"] / rows["NMF"])
         rows["÷ k-means"] = rows["clusters, encoder"] / rows["k-means, encoder"]
-        rows.loc["Mean"] = rows.mean()
         show(f"Agreement with sub-codes: {title}", rows)
     rows = pd.DataFrame({name: lasting(name) for name in CORPORA}).T
     show("Names that last", pd.DataFrame({"Mean": rows.mean(), "Least": rows.min()}).T, 2)
