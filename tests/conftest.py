@@ -132,7 +132,7 @@ def any_model(request):
 
 @pytest.fixture
 def short_training(monkeypatch):
-    """Every network is still trained, but for a few steps. For tests of no accuracy."""
+    """Every network is still trained, but for a few steps, where a test is not about how well."""
     from softnn.models.two_stage.settings import CnnSettings, ContextSettings
 
     schedule = CnnSettings.schedule

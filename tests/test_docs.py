@@ -14,7 +14,6 @@ from softnn.embeddings.pretrained import ENGLISH
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-IN_FULL = ("README.md", "no-labels.md")
 NEED_SERVERS = ("cluster.address", "slurm")  # test_scale.py has these
 
 
@@ -68,7 +67,7 @@ def label_the_review(path, example):
     ids=lambda page: page.name,
 )
 def test_commands(page, command, readers_files, linear, example, hub, request):
-    if page.name not in IN_FULL:
+    if page.name != "README.md":
         request.getfixturevalue("short_training")
     lines = [line for line in commands(page) if not any(word in line for word in NEED_SERVERS)]
     if any("model=descriptions" in line for line in lines):
@@ -87,7 +86,7 @@ def test_commands(page, command, readers_files, linear, example, hub, request):
         assert sum(map(list.__contains__, example["label"], rows["predicted"])) > 0.85 * len(rows)
 
 
-def test_python(command):
+def test_python(command, short_training):
     scope = {}
     for block in (block for page in PAGES for block in blocks(page, "python")):
         exec(block, scope)

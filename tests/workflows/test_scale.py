@@ -194,7 +194,7 @@ def test_slurm_is_ready_but_says_when_it_is_missing(command, capsys):
     assert "train -m" in command("train hydra/launcher=joblib", fails=True)
 
 
-def test_names_stay_from_month_to_month(command, single):
+def test_names_stay_from_month_to_month(command, single, short_training):
     single[:400].assign(id=np.arange(400)).to_csv("jan.csv", index=False)
     single[380:].assign(id=np.arange(380, 520) * 1.0).to_excel("feb.xlsx", index=False)
     assert "520 rows" in command(
