@@ -69,7 +69,7 @@ class EmergingPhrases:
         for pair in pairs:
             for terms in self.themes(pair.after, self.in_texts(pair.before), np.True_, len(pairs)):
                 docs = self._hold(terms, pair.before, pair.after)
-                phrases, sentences = self._shown(terms, docs & pair.after)
+                phrases, sentences, _ = self._shown(terms, docs & pair.after)
                 found.append(Theme(pair, phrases, docs & (pair.before | pair.after), 0, sentences))
         return found
 
@@ -79,9 +79,7 @@ class EmergingPhrases:
         baseline, found = self.in_training(known), []
         for terms in self.themes(counted, baseline, self.is_word, 1):
             docs = self.holders(terms, baseline) & counted
-            phrases, sentences = self._shown(terms, docs)
-            spelt = completed(self.terms.spellings(self.kept[terms[:40]]), self.corpus)
-            first = next((term for term, word in zip(terms, spelt, strict=False) if word), terms[0])
+            phrases, sentences, first = self._shown(terms, docs)
             rate = float(baseline.uses[first] / known.n_docs)
             found.append(Theme(None, phrases, docs, rate, sentences))
         return found
@@ -143,20 +141,20 @@ class EmergingPhrases:
         merit = enough[:, after].mean(axis=1) - 3 * LEAST_RISE * enough[:, before].mean(axis=1)
         return enough[merit.argmax() if merit.max() > 0 else 0]
 
-    def _shown(self, terms: list[int], docs: Array) -> tuple[list[str], Array]:
-        """A theme's phrases, and its typical sentences."""
+    def _shown(self, terms: list[int], docs: Array) -> tuple[list[str], Array, int]:
+        """A theme's phrases, its typical sentences, and the term of its first phrase."""
         corpus, ids = self.corpus, self.kept[terms]
         phrases: list[str] = []
-        for phrase in filter(None, completed(self.terms.spellings(ids[:40]), corpus)):
+        spelt = completed(self.terms.spellings(ids[:40]), corpus)
+        for phrase in dict.fromkeys(filter(None, spelt)):
             words = set(phrase.split())
             inside = [at for at, other in enumerate(phrases) if set(other.split()) < words]
             if inside and inside[0] > 0 and " " not in phrases[inside[0]]:
                 phrases[inside[0]] = phrase  # "student privacy" says more than "privacy"
-            elif phrase not in phrases and not any(
-                words & {w for w in other.split() if len(w) > 3} for other in phrases
-            ):
+            elif not any(words & {w for w in other.split() if len(w) > 3} for other in phrases):
                 phrases.append(phrase)
         scores = self._in_sentences[:, ids] @ (1 / np.sqrt(np.arange(len(ids)) + 2))
         scores *= docs[corpus.sentence_docs] / np.sqrt(corpus.word_counts + 10)
         ranked = np.argsort(-scores, kind="stable")[: min(2000, np.count_nonzero(scores))]
-        return phrases[:_MOST_SHOWN], np.array(unlike(self._in_sentences, ranked, 3), int)
+        sentences = np.array(unlike(self._in_sentences, ranked, 3), int)
+        return phrases[:_MOST_SHOWN], sentences, terms[np.argmax(list(map(bool, spelt)))]

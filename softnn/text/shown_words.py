@@ -81,10 +81,8 @@ def word_uses(corpus: Corpus) -> Counter[str]:
 def without_formulas(corpus: Corpus) -> ContentWords:
     content = ContentWords.of(corpus)
     is_content, tokens = content.word_terms >= 0, corpus.tokens.copy()
-    # The last word that is no term stands in. `without_private` puts its blank there.
-    tokens[formula_tokens(corpus, is_content) if not is_content.all() else []] = (
-        len(is_content) - 1 - is_content[::-1].argmin()
-    )
+    if len(no_terms := np.flatnonzero(~is_content)):
+        tokens[formula_tokens(corpus, is_content)] = no_terms[-1]  # the blank, if there is one
     return replace(content, corpus=replace(corpus, tokens=tokens))
 
 
