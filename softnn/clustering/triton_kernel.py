@@ -87,7 +87,7 @@ def converge(
         sums, mass, _ = _sums(
             points + problem * n * d, weights + problem * n, own, m, 0, n, k, d, ROWS, K, D, SLICE
         )
-        moved = tl.where(mass[:, None] > 0, sums / tl.maximum(mass[:, None], 1e-38), current)
+        moved = tl.where(mass[:, None] > 0, sums / tl.maximum(mass[:, None], 1.2e-38), current)
         move = tl.sqrt(tl.max(tl.sum((moved - current) * (moved - current), 1)))
         current, done = moved, done + 1
         tl.debug_barrier()  # every thread has read the old centres

@@ -28,13 +28,14 @@ def is_unspaced(words: list[str]) -> Array:
 def whole_words(texts: list[str]) -> tuple[list[str], Array, Array, Array]:
     """The distinct words, their hashes, the tokens, and each text's first token."""
     codes, kinds, lower = encode(" ".join([*texts, " "]))
-    has_runs = (kinds[codes[codes >= _FIRST_UNSPACED]] == UNSPACED).any()
-    if has_runs:
-        texts = [text if text.isascii() else _RUN.sub(_spaced, text) for text in texts]
-        codes, kinds = (
-            encode(" ".join([*texts, " "]))[0],
-            np.where(kinds == UNSPACED, LETTER, kinds),
-        )
+    wide = np.flatnonzero(codes >= _FIRST_UNSPACED)
+    places = wide[kinds[codes[wide]] == UNSPACED]
+    if has_runs := len(places) > 0:
+        texts, edges = texts.copy(), offsets_of(spaced_lengths(texts))
+        for row in np.unique(np.searchsorted(edges, places, "right") - 1).tolist():
+            texts[row] = _RUN.sub(_spaced, texts[row])
+        codes = encode(" ".join([*texts, " "]))[0]
+        kinds = np.where(kinds == UNSPACED, LETTER, kinds)
     starts, _, words, hashes, tokens = read_words(codes, kinds, lower)
     for halves, vowel in _ONE_VOWEL.items() if has_runs else ():
         words = [word.replace(halves, vowel) for word in words]
