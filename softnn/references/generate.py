@@ -19,6 +19,7 @@ from softnn.text.boilerplate import boilerplate
 from softnn.text.copies import copy_groups
 from softnn.text.corpus import Corpus, Texts, as_strings, check_same_length
 from softnn.text.folds import assign_folds
+from softnn.text.language import is_verbatim
 from softnn.text.messages import own_parts
 from softnn.text.seen import SeenTexts
 
@@ -86,7 +87,7 @@ def generate_references(
     if isinstance(corpus, Corpus):
         sentences = _whole_sentences(_without_canned(corpus, targets).join_clauses(), doc_topics)
     else:
-        sentences = _phrases(corpus, doc_topics)
+        sentences = _phrases(corpus, doc_topics, language)
 
     docs, doc_lengths = np.unique(sentences.docs, return_counts=True)
     present, pool_topics = np.unique(doc_topics[docs], return_inverse=True)
@@ -193,9 +194,9 @@ def _whole_sentences(corpus: Corpus, doc_topics: Array) -> _Sentences:
     return _Sentences(texts, docs[kept], corpus.word_counts[kept])
 
 
-def _phrases(texts: list[str], doc_topics: Array) -> _Sentences:
+def _phrases(texts: list[str], doc_topics: Array, language: str) -> _Sentences:
     """The paper's phrases: what stands before each full stop."""
-    parts = own_parts(texts)
+    parts = {} if is_verbatim(language) else own_parts(texts)
     texts = [parts[doc].text if doc in parts else text for doc, text in enumerate(texts)]
     found = [
         (f"{' '.join(words)}.", doc, len(words))

@@ -24,6 +24,7 @@ from softnn.references.generate import generate_references
 from softnn.studies.options import SoftStudy
 from softnn.text.content import ContentWords
 from softnn.text.corpus import Corpus
+from softnn.text.language import SavedLanguage, stop_words
 from softnn.text.tfidf import document_counts, tfidf, with_values
 from softnn.topics.methods import fit_topics, fold_in
 
@@ -65,15 +66,22 @@ def run_study(texts: list[str], targets: Targets, options: SoftStudy, seed: int)
     """The error is the paper's: the mean absolute error of the proportions, after matching."""
     rng, errors, scree = np.random.default_rng(seed), [], []
     corpora, size, restarts = options.corpora, options.size, options.restarts
+    language = SavedLanguage.of("en", stop_words("en"), "en", verbatim=True)  # whole posts
     for topics in options.topics:
         name, k = " + ".join(map(str, topics)), len(topics)
         mixed = generate_references(
-            texts, targets, size=corpora * size, kind="paper", topics=topics, random_state=seed
+            texts,
+            targets,
+            size=corpora * size,
+            kind="paper",
+            topics=topics,
+            language=language,
+            random_state=seed,
         )
         truths, spaces = as_targets(mixed).shares.reshape(corpora, size, k), []
         found: list[dict[str, Array]] = []
         for number in track(range(corpora), f"Corpora of {name}", corpora):
-            corpus = Corpus.from_texts(mixed["text"][number * size : (number + 1) * size], "en")
+            corpus = Corpus.from_texts(mixed["text"][number * size : (number + 1) * size], language)
             counts = ContentWords.of(corpus, "porter").counts(corpus.doc_token_offsets)
             weights = _paper_weights(counts)
             spaces.append([_components(rows, seed) for rows in (weights, unit_length(weights))])

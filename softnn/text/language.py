@@ -29,7 +29,7 @@ class SavedLanguage(str):
 
 
 def is_verbatim(language: str) -> bool:
-    """Formats 1 and 2 read markup, quotations and optional marks as any other text."""
+    """Markup, quotations and optional marks are read as any other text, as in formats 1 and 2."""
     return isinstance(language, SavedLanguage) and language.verbatim
 
 

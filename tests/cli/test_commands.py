@@ -225,9 +225,9 @@ def test_experiments_read_their_files_from_the_data_folder(command, single, monk
 
 def test_the_study(command, planted, rng):
     labels = np.arange(60) % 2
-    pd.DataFrame({"text": [planted.text(t, rng, 20) for t in labels], "label": labels}).to_csv(
-        "a.csv"
-    )
+    # As in the paper, what a post quotes counts too.
+    posts = [f"Ann wrote:\n> {planted.text(t, rng, 20)}\n\nSo it is" for t in labels]
+    pd.DataFrame({"text": posts, "label": labels}).to_csv("a.csv")
     study = 'data.path=a.csv data.text=text "study.topics=[[0,1]]" study.corpora=6 study.size=150'
     command(f"train experiment=soft_study {study} out=study")
     errors = read("study/study.csv").groupby("method")["error"].mean()
