@@ -31,7 +31,8 @@ class FastText:
         import fasttext
 
         self.classes, ids = np.unique(labels, return_inverse=True)
-        lines = (f"__label__{n} {self.words(t)}\n" for t, n in zip(texts, ids, strict=True))
+        order = np.random.default_rng(0).permutation(len(ids))  # it learns badly from sorted rows
+        lines = (f"__label__{ids[row]} {self.words(texts[row])}\n" for row in order)
         self.path.write_text("".join(lines), encoding="utf-8")
         options = {"epoch": 25, "lr": 0.5, "wordNgrams": 2, "dim": 50, "verbose": 0}
         self.model = fasttext.train_supervised(str(self.path), thread=n_threads(), **options)
