@@ -8,7 +8,6 @@ from softnn.core.linalg import leading_directions, unit_length
 from softnn.text.tfidf import (
     binary,
     document_counts,
-    inverse_frequency,
     scaled,
     tfidf,
     unit_rows,
@@ -51,12 +50,14 @@ def window_vectors(
     return (_pmi_vectors(counts, dimensions, rng) * trust[:, None]).astype(np.float32)
 
 
-def keyword_vectors(counts: sparse.csr_array, dimensions: int, rng: np.random.Generator) -> Array:
+def keyword_vectors(
+    counts: sparse.csr_array, idf: Array, dimensions: int, rng: np.random.Generator
+) -> Array:
     """The same by each document's most telling terms, so that like vectors share a subject."""
     docs = rng.permutation(counts.shape[0])
     lengths = np.minimum(np.diff(counts.indptr)[docs], _KEYWORDS)
-    idf = inverse_frequency(doc_counts := document_counts(counts), len(docs))
-    rows = scaled(counts[docs[np.cumsum(lengths**2) <= _MOST_PAIRS]], None, idf * (doc_counts > 1))
+    weights = idf * (document_counts(counts) > 1)
+    rows = scaled(counts[docs[np.cumsum(lengths**2) <= _MOST_PAIRS]], None, weights)
     order = np.argsort(owners(rows.indptr) - rows.data / (rows.data.max(initial=0) + 1.0))
     ranks = np.arange(rows.nnz) - rows.indptr[:-1].repeat(np.diff(rows.indptr))
     rows.data[order[ranks >= _KEYWORDS]] = 0

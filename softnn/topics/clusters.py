@@ -11,6 +11,7 @@ from softnn.core.arrays import Array, normalise_rows
 from softnn.core.linalg import ridge_regression, unit_length
 from softnn.embeddings.corpus import keyword_vectors
 from softnn.embeddings.documents import diffusion_map
+from softnn.text.copies import one_of_each
 from softnn.text.tfidf import document_counts, inverse_frequency, scaled, unit_rows
 from softnn.topics.class_texts import ClassTexts
 from softnn.topics.subtopics import Assigner
@@ -43,7 +44,7 @@ class Space:
             sample -= sample.mean(axis=0)
             variances, axes = np.linalg.eigh(sample.T @ sample)
             whitening = axes / np.sqrt(variances + _ROUNDNESS * variances.mean() + 1e-6)
-        return cls(idf, keyword_vectors(counts, _DIMENSIONS, rng), whitening)
+        return cls(idf, keyword_vectors(counts, idf, _DIMENSIONS, rng), whitening)
 
     def points(self, texts: ClassTexts) -> Array:
         def centred(rows: Array) -> Array:
@@ -66,10 +67,10 @@ def fit_clusters(
     rng: np.random.Generator,
 ) -> Assigner:
     """`groups` numbers the near-copies, and `start` splits each text over the clusters."""
-    has_terms = np.diff(texts.counts[:, terms].indptr) > 0
-    usable = np.flatnonzero(has_terms | (texts.meanings is not None))
+    counts = texts.counts[:, terms]
+    usable = np.flatnonzero((np.diff(counts.indptr) > 0) | (texts.meanings is not None))
     usable = usable[np.argsort(rng.exponential(size=len(usable)) / texts.belonging[usable] ** 2)]
-    rows = usable[np.sort(np.unique(groups[usable], return_index=True)[1])]
+    rows = usable[np.sort(one_of_each(groups[usable]))]
     rows = rows[: max(_MOST_TEXTS, _TEXTS_FOR_A_TOPIC * k)]
     sample, k = texts.take(rows), min(k, len(rows))
 
@@ -95,6 +96,6 @@ def fit_clusters(
     sizes = memberships.mean(axis=0)
     meanings = np.zeros((len(rows), 0), np.float32) if sample.meanings is None else sample.meanings
     centre = meanings.mean(axis=0)
-    features = [unit_rows(scaled(sample.counts[:, terms], None, idf)), meanings - centre]
+    features = [unit_rows(scaled(counts[rows], None, idf)), meanings - centre]
     by_term, by_meaning = ridge_regression(features, memberships - sizes, _RIDGE)
     return Assigner(idf, by_term.astype(np.float16), centre, by_meaning, sizes)

@@ -86,11 +86,10 @@ class ClusterModel:
         centres = None if centres is None else centres[:, order]
         self.chain = Chain(np.ascontiguousarray(mass[:, order]), prior[order], stickiness, centres)
 
-        self._name(corpus, len(prior))
+        self._name(corpus)
         return []
 
-    def _name(self, corpus: Corpus, k: int) -> None:
-        self.classes = list(range(k))
+    def _name(self, corpus: Corpus) -> None:
         shares, content = self.sentence_shares(corpus), storable_words(corpus)
         counts = binary(content.counts(content.corpus.token_offsets))
         mass = counts.T @ (shares * copy_weights(corpus)[corpus.sentence_docs, None])
@@ -128,8 +127,9 @@ class ClusterModel:
 
     def sentence_shares(self, corpus: Corpus) -> Array:
         rows, offsets = self._rows(ContentWords.of(corpus)), corpus.sentence_offsets
-        shares = np.zeros((corpus.n_sentences, len(self.classes)), np.float32)
-        for first, stop in batches(offsets, 200_000 // len(self.classes)):
+        k = len(self.chain.prior)
+        shares = np.zeros((corpus.n_sentences, k), np.float32)
+        for first, stop in batches(offsets, 200_000 // k):
             part = slice(offsets[first], offsets[stop])
             own_offsets = offsets[first : stop + 1] - part.start
             own = rows[part]
